@@ -1,0 +1,24 @@
+import { type TLiteral, type TString, type TUnion, Type } from "@sinclair/typebox";
+
+type Literals<Values extends readonly string[]> = { -readonly [Index in keyof Values]: TLiteral<Values[Index]> };
+
+/** One of a fixed set of strings. */
+export function oneOf<const Values extends readonly string[]>(
+  values: Values,
+  options: { description?: string } = {},
+): TUnion<Literals<Values>> {
+  return Type.Union(
+    values.map((value) => Type.Literal(value)),
+    options,
+  ) as unknown as TUnion<Literals<Values>>;
+}
+
+export const Timestamp: TString = Type.String({ description: "RFC 3339", examples: ["2026-01-01T00:00:00.000Z"] });
+
+export const Ok = Type.Object({ ok: Type.Boolean() });
+
+export const OK = { ok: true } as const;
+
+export function timestamp(epochMs: number): string {
+  return new Date(epochMs).toISOString();
+}
