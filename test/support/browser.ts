@@ -1,0 +1,73 @@
+import { afterAll, afterEach, beforeAll, expect, setDefaultTimeout } from "bun:test";
+import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+
+export const DESKTOP: BrowserContextOptions = { viewport: { width: 1440, height: 900 } };
+export const PHONE: BrowserContextOptions = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true };
+
+const WAIT_MS = 20_000;
+
+/** What Chromium logs by itself while an engine is away. */
+export const OUTAGE_ERRORS = /net::ERR_|WebSocket connection to|status of 503/;
+
+export function launchChromium(): Promise<Browser> {
+  const executablePath =
+    process.env.CHROMIUM_PATH ||
+    ["chromium", "chromium-browser", "google-chrome"].map((name) => Bun.which(name)).find(Boolean);
+  if (!executablePath) throw new Error("Chromium is not on PATH. Install it, or set CHROMIUM_PATH.");
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+export type PageOptions = { device?: BrowserContextOptions; expectedErrors?: RegExp };
+
+/**
+ * Gives a test file one Chromium, and returns a way to open pages in it, each with a profile of its own.
+ * A test fails if one of its pages throws, or logs an error that it did not expect.
+ */
+export function useBrowser(): (options?: PageOptions) => Promise<Page> {
+  let browser: Browser;
+  const errors: string[] = [];
+
+  setDefaultTimeout(3 * WAIT_MS);
+  beforeAll(async () => {
+    browser = await launchChromium();
+  });
+  afterEach(async () => {
+    await Promise.all(browser.contexts().map((context) => context.close()));
+    expect(errors.splice(0)).toEqual([]);
+  });
+  afterAll(() => browser.close());
+
+  return async ({ device = DESKTOP, expectedErrors } = {}) => {
+    const page = await (await browser.newContext(device)).newPage();
+    page.setDefaultTimeout(WAIT_MS);
+    page.on("pageerror", (error) => errors.push(error.stack ?? error.message));
+    page.on("console", (message) => {
+      if (message.type() === "error" && !expectedErrors?.test(message.text())) errors.push(message.text());
+    });
+    return page;
+  };
+}
+
+export async function signIn(page: Page, engine: { url: string; token: string }): Promise<void> {
+  await page.goto(`${engine.url}/#token=${encodeURIComponent(engine.token)}`);
+  await page.getByRole("heading", { name: "Sessions", exact: true }).waitFor();
+}
+
+export async function openTerminal(page: Page, sessionId: string): Promise<void> {
+  await page.goto(new URL(`#/t/${sessionId}`, page.url()).href);
+  await terminalIsLive(page);
+}
+
+export async function terminalIsLive(page: Page): Promise<void> {
+  await page.locator(".terminal-frame[data-link=live]").waitFor();
+}
+
+/** The rows that the terminal shows now. */
+export async function terminalRows(page: Page): Promise<string[]> {
+  const rows = await page.locator(".xterm-rows > div").allTextContents();
+  return rows.map((row) => row.replaceAll("\u00a0", " "));
+}
+
+export async function terminalShows(page: Page, text: string | RegExp): Promise<void> {
+  await page.locator(".xterm-rows", { hasText: text }).waitFor();
+}

@@ -1,0 +1,76 @@
+import { createParser } from "eventsource-parser";
+import type { SessionEvent } from "../../src/sessions/model.ts";
+import type { EngineClient } from "./client.ts";
+import { Retry } from "./retry.ts";
+
+/** Three missed keep-alives. A phone lets a background connection die without any error. */
+const SILENCE_LIMIT_MS = 45_000;
+
+/** `resync` says that events may have been missed: read again whatever was built from them. */
+export type EngineEvent = SessionEvent | { type: "resync" };
+type Listener = (event: EngineEvent) => void;
+
+/** The engine's event stream, kept open until `lifetime` ends. EventSource cannot send a bearer, so this uses fetch. */
+export class EventStream {
+  private readonly listeners = new Set<Listener>();
+  private readonly retry: Retry;
+  private lastId: string | undefined;
+
+  constructor(
+    private readonly client: EngineClient,
+    private readonly onOnline: (online: boolean) => void,
+    private readonly lifetime: AbortSignal,
+  ) {
+    this.retry = new Retry(() => this.connect(), lifetime);
+  }
+
+  subscribe(listener: Listener): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  async connect(): Promise<void> {
+    const connection = new AbortController();
+    let watchdog: ReturnType<typeof setTimeout> | undefined;
+    const heard = (): void => {
+      clearTimeout(watchdog);
+      watchdog = setTimeout(() => connection.abort(), SILENCE_LIMIT_MS);
+    };
+    heard();
+    // However the stream ends, the remedy is the same; the client has already reported a 401.
+    await this.read(AbortSignal.any([connection.signal, this.lifetime]), heard).catch(() => connection.abort());
+    clearTimeout(watchdog);
+    if (this.lifetime.aborted) return;
+    this.onOnline(false);
+    this.retry.schedule();
+  }
+
+  private async read(signal: AbortSignal, heard: () => void): Promise<void> {
+    const headers: HeadersInit = this.lastId ? { "Last-Event-ID": this.lastId } : {};
+    const { body } = await this.client.fetch("api/events", { signal, headers, cache: "no-store" });
+    if (!body) return;
+    this.retry.succeeded();
+    this.onOnline(true);
+    this.emit({ type: "resync" });
+
+    const parser = createParser({
+      onEvent: ({ id, data }) => {
+        this.lastId = id ?? this.lastId;
+        const event: SessionEvent | { type: "lagged" } = JSON.parse(data);
+        this.emit(event.type === "lagged" ? { type: "resync" } : event);
+      },
+    });
+    await body.pipeThrough(new TextDecoderStream()).pipeTo(
+      new WritableStream({
+        write(text: string): void {
+          heard();
+          parser.feed(text);
+        },
+      }),
+    );
+  }
+
+  private emit(event: EngineEvent): void {
+    for (const listener of this.listeners) listener(event);
+  }
+}

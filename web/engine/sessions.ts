@@ -1,0 +1,97 @@
+import { type Accessor, createSignal, createStore, onSettled, reconcile } from "solid-js";
+import type { SessionSpec, SessionSummary } from "../../src/sessions/model.ts";
+import { messageOf } from "../ui/submission.ts";
+import type { EngineClient } from "./client.ts";
+import type { EngineEvent, EventStream } from "./events.ts";
+
+export type Sessions = {
+  list: readonly SessionSummary[];
+  loaded: Accessor<boolean>;
+  /** Why the last read of the list failed. */
+  error: Accessor<string | undefined>;
+  refresh(): Promise<void>;
+  create(spec: SessionSpec): Promise<SessionSummary>;
+  rename(id: string, name: string): Promise<void>;
+  stop(id: string): Promise<void>;
+  remove(id: string): Promise<void>;
+};
+
+export function sessionPath(id: string): string {
+  return `api/sessions/${encodeURIComponent(id)}`;
+}
+
+/** An engine's sessions, kept current from its events. */
+export function createSessions(client: EngineClient, events: EventStream): Sessions {
+  const [list, setList] = createStore<SessionSummary[]>([]);
+  const [loaded, setLoaded] = createSignal(false);
+  const [error, setError] = createSignal<string>();
+  /** Set while the list is being read. The reply may be older than these, so they are applied again after it. */
+  let eventsDuringRead: EngineEvent[] | undefined;
+
+  async function refresh(): Promise<void> {
+    if (eventsDuringRead) {
+      eventsDuringRead.push({ type: "resync" });
+      return;
+    }
+    const missed: EngineEvent[] = [];
+    eventsDuringRead = missed;
+    try {
+      const fresh = await client.request<SessionSummary[]>("GET", "api/sessions");
+      setList(reconcile(fresh, "id"));
+      setLoaded(true);
+      setError(undefined);
+    } catch (cause) {
+      setError(messageOf(cause));
+    }
+    eventsDuringRead = undefined;
+    for (const event of missed) patch(event);
+    if (missed.some(needsRead)) await refresh();
+  }
+
+  function patch(event: EngineEvent): void {
+    if (event.type === "resync") return;
+    setList((draft) => {
+      const session = draft.find(({ id }) => id === event.id);
+      if (!session) return;
+      if (event.type === "session-removed") draft.splice(draft.indexOf(session), 1);
+      if (event.type === "session-renamed") session.name = event.name;
+      if (event.type === "activity") {
+        session.activity = event.state;
+        session.activity_changed_at = event.activity_changed_at;
+      }
+    });
+  }
+
+  function onEvent(event: EngineEvent): void {
+    patch(event);
+    if (eventsDuringRead) eventsDuringRead.push(event);
+    else if (needsRead(event)) void refresh();
+  }
+
+  async function change<Reply>(method: string, path: string, body?: unknown): Promise<Reply> {
+    const reply = await client.request<Reply>(method, path, body);
+    await refresh();
+    return reply;
+  }
+
+  onSettled(() => {
+    void refresh();
+    return events.subscribe(onEvent);
+  });
+
+  return {
+    list,
+    loaded,
+    error,
+    refresh,
+    create: (spec) => change("POST", "api/sessions", spec),
+    rename: (id, name) => change("PATCH", sessionPath(id), { name }),
+    stop: (id) => change("POST", `${sessionPath(id)}/kill`, {}),
+    remove: (id) => change("DELETE", sessionPath(id)),
+  };
+}
+
+/** These events do not carry all that changed. */
+function needsRead({ type }: EngineEvent): boolean {
+  return type === "resync" || type === "session-created" || type === "session-killed";
+}

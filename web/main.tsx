@@ -1,0 +1,6 @@
+import "./ui/tokens.css";
+import "./ui/base.css";
+import { render } from "@solidjs/web";
+import { App } from "./shell/app.tsx";
+
+render(() => <App />, document.body);

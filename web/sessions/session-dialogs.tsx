@@ -1,0 +1,93 @@
+import { useLocation, useNavigate } from "@solidjs/router";
+import type { JSX } from "@solidjs/web";
+import { createContext, createSignal, Show, useContext } from "solid-js";
+import type { SessionSummary } from "../../src/sessions/model.ts";
+import { EngineContext } from "../engine/engine.ts";
+import { Dialog } from "../ui/dialog.tsx";
+import { TextField } from "../ui/field.tsx";
+import { NewSessionDialog } from "./new-session-dialog.tsx";
+
+type Request = { kind: "create" } | { kind: "rename" | "stop" | "remove"; session: SessionSummary };
+type SessionDialogProps = { session: SessionSummary; onClose: () => void };
+
+export const SessionDialogsContext = createContext<{ open(request: Request): void }>();
+
+/** Holds the dialogs above the pages, so that a row which moves or goes does not take its dialog along. */
+export function SessionDialogs(props: { children: JSX.Element }): JSX.Element {
+  const [request, setRequest] = createSignal<Request>();
+  const close = (): void => void setRequest(undefined);
+  return (
+    <SessionDialogsContext value={{ open: setRequest }}>
+      {props.children}
+      <Show when={request()} keyed>
+        {(asked) => {
+          if (asked.kind === "create") return <NewSessionDialog onClose={close} />;
+          const Asked = { rename: RenameDialog, stop: StopDialog, remove: RemoveDialog }[asked.kind];
+          return <Asked session={asked.session} onClose={close} />;
+        }}
+      </Show>
+    </SessionDialogsContext>
+  );
+}
+
+function RenameDialog(props: SessionDialogProps): JSX.Element {
+  const { sessions } = useContext(EngineContext);
+  const [name, setName] = createSignal(() => props.session.name);
+  return (
+    <Dialog
+      title="Rename session"
+      action="Rename"
+      onSubmit={() => sessions.rename(props.session.id, name())}
+      onClose={props.onClose}
+    >
+      <TextField
+        label="Name"
+        required
+        value={name()}
+        onFocus={(event) => event.currentTarget.select()}
+        onInput={(event) => setName(event.currentTarget.value)}
+      />
+    </Dialog>
+  );
+}
+
+function StopDialog(props: SessionDialogProps): JSX.Element {
+  const { sessions } = useContext(EngineContext);
+  return (
+    <Dialog
+      title={`Stop “${props.session.name}”?`}
+      action="Stop"
+      destructive
+      onSubmit={() => sessions.stop(props.session.id)}
+      onClose={props.onClose}
+    >
+      <p class="muted">Its program ends, with everything it started. You can still read its output.</p>
+    </Dialog>
+  );
+}
+
+function RemoveDialog(props: SessionDialogProps): JSX.Element {
+  const { sessions } = useContext(EngineContext);
+  const route = useLocation();
+  const navigate = useNavigate();
+
+  async function remove(): Promise<void> {
+    await sessions.remove(props.session.id);
+    if (route.pathname.includes(props.session.id)) navigate("/", { replace: true });
+  }
+
+  return (
+    <Dialog
+      title={`Remove “${props.session.name}”?`}
+      action="Remove"
+      destructive
+      onSubmit={remove}
+      onClose={props.onClose}
+    >
+      <p class="muted">
+        {props.session.alive ? "Its program ends, and the session leaves the list." : "The session leaves the list."}{" "}
+        This cannot be undone.
+      </p>
+    </Dialog>
+  );
+}

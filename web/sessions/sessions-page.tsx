@@ -1,0 +1,83 @@
+import "./sessions.css";
+import type { JSX } from "@solidjs/web";
+import { Plus, SquareTerminal } from "lucide";
+import { createMemo, For, Match, Show, Switch, useContext } from "solid-js";
+import type { SessionSummary } from "../../src/sessions/model.ts";
+import { EngineContext } from "../engine/engine.ts";
+import { Age } from "../ui/age.tsx";
+import { Button } from "../ui/button.tsx";
+import { Page } from "../ui/page.tsx";
+import { EmptyState, ErrorState, LoadingState } from "../ui/states.tsx";
+import { SessionDialogsContext } from "./session-dialogs.tsx";
+import { ActivityBadge, Directory, terminalHref } from "./session-labels.tsx";
+import { SessionMenu } from "./session-menu.tsx";
+
+export function SessionsPage(): JSX.Element {
+  const { sessions } = useContext(EngineContext);
+  const dialogs = useContext(SessionDialogsContext);
+  const startNew = (): void => dialogs.open({ kind: "create" });
+  // By age and not by state, so that a row never moves under a finger.
+  const newestFirst = createMemo(() => sessions.list.toSorted((a, b) => b.created_at.localeCompare(a.created_at)));
+
+  return (
+    <Page
+      title="Sessions"
+      actions={
+        <Button variant="primary" icon={Plus} onClick={startNew}>
+          New session
+        </Button>
+      }
+    >
+      <Switch fallback={<LoadingState />}>
+        <Match when={sessions.list.length > 0}>
+          <SessionGroup title="Live" sessions={newestFirst().filter((session) => session.alive)} />
+          <SessionGroup title="Ended" sessions={newestFirst().filter((session) => !session.alive)} />
+        </Match>
+        <Match when={sessions.loaded()}>
+          <EmptyState
+            icon={SquareTerminal}
+            title="No sessions yet"
+            text="A session is a terminal that keeps running when you close this page."
+          >
+            <Button onClick={startNew}>Start your first session</Button>
+          </EmptyState>
+        </Match>
+        <Match when={sessions.error()}>
+          {(error) => <ErrorState title="The sessions did not load" text={error()} onRetry={sessions.refresh} />}
+        </Match>
+      </Switch>
+    </Page>
+  );
+}
+
+function SessionGroup(props: { title: string; sessions: SessionSummary[] }): JSX.Element {
+  return (
+    <Show when={props.sessions.length > 0}>
+      <section class="session-group" aria-label={props.title}>
+        <h2>
+          {props.title} <span class="muted">{props.sessions.length}</span>
+        </h2>
+        <ul>
+          <For each={props.sessions}>{(session) => <SessionRow session={session} />}</For>
+        </ul>
+      </section>
+    </Show>
+  );
+}
+
+function SessionRow(props: { session: SessionSummary }): JSX.Element {
+  return (
+    <li class="session-row">
+      <div class="session-title">
+        <a class="truncate" href={terminalHref(props.session.id)}>
+          {props.session.name}
+        </a>
+        <span class="session-command mono muted truncate">{props.session.command}</span>
+      </div>
+      <Directory path={props.session.cwd} />
+      <ActivityBadge session={props.session} />
+      <Age since={props.session.created_at} />
+      <SessionMenu session={props.session} />
+    </li>
+  );
+}

@@ -1,0 +1,130 @@
+import { useNavigate } from "@solidjs/router";
+import type { JSX } from "@solidjs/web";
+import { ChevronsUpDown, Ellipsis, type IconNode, LogOut, Monitor, Moon, Plus, Sun } from "lucide";
+import { For, Show, useContext } from "solid-js";
+import { EngineContext } from "../engine/engine.ts";
+import { SessionDialogsContext } from "../sessions/session-dialogs.tsx";
+import { ActivityDot, terminalHref } from "../sessions/session-labels.tsx";
+import { IconButton } from "../ui/button.tsx";
+import { Icon, Logo } from "../ui/icon.tsx";
+import { Menu, MenuItem } from "../ui/menu.tsx";
+import { StatusDot } from "../ui/status.tsx";
+import type { Theme, ThemeSetting } from "../ui/theme.ts";
+import { PAGES } from "./pages.ts";
+
+export const NAV_PAGES = PAGES.flatMap(({ path, nav }) => (nav ? [{ path, ...nav }] : []));
+
+/** With "More", as many as fit a phone. Later pages go into its menu. */
+const PHONE_TABS = 4;
+
+const THEMES: { theme: Theme; label: string; icon: IconNode }[] = [
+  { theme: "system", label: "System theme", icon: Monitor },
+  { theme: "light", label: "Light", icon: Sun },
+  { theme: "dark", label: "Dark", icon: Moon },
+];
+
+const CONNECTION = {
+  connecting: { tone: "neutral", label: "Connecting" },
+  online: { tone: "success", label: "Connected" },
+  offline: { tone: "warning", label: "Offline" },
+} as const;
+
+export type AccountControls = { theme: ThemeSetting; onSignOut: () => void };
+
+export function Sidebar(props: AccountControls): JSX.Element {
+  const engine = useContext(EngineContext);
+  const dialogs = useContext(SessionDialogsContext);
+  const live = () => engine.sessions.list.filter((session) => session.alive);
+  return (
+    <nav class="sidebar" aria-label="Main">
+      <div class="sidebar-brand">
+        <Logo size={22} />
+        <span>Vogt</span>
+        <IconButton icon={Plus} label="Start a session" onClick={() => dialogs.open({ kind: "create" })} />
+      </div>
+      <For each={NAV_PAGES}>
+        {(page) => (
+          <a class="sidebar-item" href={`#${page.path}`}>
+            <Icon of={page.icon} />
+            {page.label}
+          </a>
+        )}
+      </For>
+      <div class="sidebar-sessions">
+        <Show when={live().length > 0}>
+          <h2>Live</h2>
+        </Show>
+        <For each={live()}>
+          {(session) => (
+            <a class="sidebar-item" href={terminalHref(session.id)}>
+              <ActivityDot session={session} />
+              <span class="truncate">{session.name}</span>
+            </a>
+          )}
+        </For>
+      </div>
+      <Menu
+        trigger={(attributes) => (
+          <button type="button" class="sidebar-item sidebar-engine" title="Theme and account" {...attributes}>
+            <StatusDot {...CONNECTION[engine.connection()]} />
+            <span class="truncate">{engine.client.baseUrl.host}</span>
+            <Icon of={ChevronsUpDown} size={14} />
+          </button>
+        )}
+      >
+        <AccountItems {...props} />
+      </Menu>
+    </nav>
+  );
+}
+
+export function TabBar(props: AccountControls): JSX.Element {
+  const navigate = useNavigate();
+  return (
+    <nav class="tab-bar" aria-label="Main">
+      <For each={NAV_PAGES.slice(0, PHONE_TABS)}>
+        {(page) => (
+          <a class="tab" href={`#${page.path}`}>
+            <Icon of={page.icon} size={22} />
+            {page.label}
+          </a>
+        )}
+      </For>
+      <Menu
+        trigger={(attributes) => (
+          <button type="button" class="tab" {...attributes}>
+            <Icon of={Ellipsis} size={22} />
+            More
+          </button>
+        )}
+      >
+        <For each={NAV_PAGES.slice(PHONE_TABS)}>
+          {(page) => (
+            <MenuItem icon={page.icon} onSelect={() => navigate(page.path)}>
+              {page.label}
+            </MenuItem>
+          )}
+        </For>
+        <AccountItems {...props} />
+      </Menu>
+    </nav>
+  );
+}
+
+function AccountItems(props: AccountControls): JSX.Element {
+  return (
+    <>
+      <For each={THEMES}>
+        {({ theme, label, icon }) => (
+          <MenuItem icon={icon} checked={props.theme.current() === theme} onSelect={() => props.theme.choose(theme)}>
+            {label}
+          </MenuItem>
+        )}
+      </For>
+      <hr />
+      <MenuItem icon={LogOut} onSelect={props.onSignOut}>
+        Sign out
+      </MenuItem>
+    </>
+  );
+}

@@ -1,0 +1,16 @@
+import { type IconNode, SquareTerminal } from "lucide";
+import { type Component, lazy } from "solid-js";
+import { SessionsPage } from "../sessions/sessions-page.tsx";
+
+export type PageEntry = {
+  path: string;
+  component: Component;
+  /** Lists the page in the navigation. A page without it fills a phone's screen, and offers its own way back. */
+  nav?: { label: string; icon: IconNode };
+};
+
+/** Every page, in navigation order. The routes, the sidebar and the phone's tabs all come from here. */
+export const PAGES: PageEntry[] = [
+  { path: "/", component: SessionsPage, nav: { label: "Sessions", icon: SquareTerminal } },
+  { path: "/t/:id", component: lazy(() => import("../terminal/terminal-page.tsx")) },
+];

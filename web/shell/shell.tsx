@@ -1,0 +1,56 @@
+import "./shell.css";
+import { useLocation } from "@solidjs/router";
+import type { JSX } from "@solidjs/web";
+import { Errored, Loading, onSettled, Show, useContext } from "solid-js";
+import { EngineContext } from "../engine/engine.ts";
+import { SessionDialogs } from "../sessions/session-dialogs.tsx";
+import { ErrorState, LoadingState, Notice } from "../ui/states.tsx";
+import { messageOf } from "../ui/submission.ts";
+import { type AccountControls, NAV_PAGES, Sidebar, TabBar } from "./navigation.tsx";
+
+export function Shell(props: AccountControls & { children: JSX.Element }): JSX.Element {
+  const engine = useContext(EngineContext);
+  const route = useLocation();
+  const onListedPage = (): boolean => NAV_PAGES.some(({ path }) => path === route.pathname);
+  onSettled(trackOnScreenKeyboard);
+
+  return (
+    <SessionDialogs>
+      <div class="shell">
+        <Sidebar theme={props.theme} onSignOut={props.onSignOut} />
+        <main class="shell-main">
+          <Show when={engine.connection() === "offline" && onListedPage()}>
+            <Notice tone="warning" bar>
+              The engine cannot be reached. Reconnecting…
+            </Notice>
+          </Show>
+          <Errored
+            fallback={(error) => (
+              <ErrorState title="This page failed" text={messageOf(error())} onRetry={() => location.reload()} />
+            )}
+          >
+            <Loading fallback={<LoadingState />}>{props.children}</Loading>
+          </Errored>
+        </main>
+        <Show when={onListedPage()}>
+          <TabBar theme={props.theme} onSignOut={props.onSignOut} />
+        </Show>
+      </div>
+    </SessionDialogs>
+  );
+}
+
+/** Safari lays its keyboard over the page instead of shrinking it, so the layout is told how much is covered. */
+function trackOnScreenKeyboard(): (() => void) | undefined {
+  const viewport = window.visualViewport;
+  if (!viewport) return undefined;
+  const update = (): void => {
+    const root = document.documentElement;
+    const covered = Math.max(0, Math.round(root.clientHeight - viewport.height * viewport.scale));
+    root.style.setProperty("--keyboard-height", `${covered}px`);
+    // It also scrolls the page to the focused field, which would push the header out of sight.
+    if (covered > 0 && viewport.scale === 1) scrollTo(0, 0);
+  };
+  viewport.addEventListener("resize", update);
+  return () => viewport.removeEventListener("resize", update);
+}

@@ -1,0 +1,174 @@
+/**
+ * Joins a view to a session, and holds the size rule.
+ *
+ * A session has one size, and every viewer draws at it. A pane asks for its own size only when the person uses it:
+ * by typing, clicking or choosing "Fit to this screen". From then on it holds the size, and follows its own layout,
+ * until the engine announces a size it did not ask for. Looking never resizes.
+ */
+import type { EngineClient } from "../engine/client.ts";
+import { Attachment, type LinkState } from "./attachment.ts";
+import { type BarKey, encodeKey, withCtrl } from "./keys.ts";
+import { isPassive, onPersonData } from "./queries.ts";
+import { recallOwnSize, rememberOwnSize, type Size, sameSize } from "./size.ts";
+import { View } from "./view.ts";
+
+/** Long enough to skip the sizes that a dragged window or a sliding keyboard passes through. */
+const LAYOUT_SETTLE_MS = 80;
+
+export type PaneStatus = {
+  link: LinkState;
+  exitCode?: number;
+  /** The session's size, while it is not this pane's. */
+  otherSize?: Size;
+  /** Why some input did not reach the program. */
+  inputProblem?: string;
+  ctrlArmed: boolean;
+};
+
+export class Pane {
+  private readonly view: View;
+  private readonly attachment: Attachment;
+  private readonly encoder = new TextEncoder();
+  private status: PaneStatus = { link: "connecting", ctrlArmed: false };
+  private sessionSize: Size | undefined;
+  /** Asked for, and not yet announced. */
+  private requestedSize: Size | undefined;
+
+  constructor(
+    element: HTMLElement,
+    client: EngineClient,
+    private readonly sessionId: string,
+    private readonly onStatus: (status: PaneStatus) => void,
+    lifetime: AbortSignal,
+  ) {
+    this.view = new View(element, lifetime);
+    const { terminal } = this.view;
+    this.attachment = new Attachment(
+      client,
+      sessionId,
+      {
+        reset: () => this.view.reset(),
+        resize: (size) => this.onSessionSize(size),
+        output: (bytes, drawn) => terminal.write(bytes, drawn),
+        state: (link) => this.onLink(link),
+        exit: (exitCode) => this.view.afterWrites(() => this.update({ exitCode })),
+        refused: (reason) => this.update({ inputProblem: `Your input was refused: ${reason}` }),
+        inputInDoubt: () => this.update({ inputProblem: "The last keys you typed may not have arrived." }),
+      },
+      lifetime,
+    );
+
+    onPersonData(terminal, (data) => {
+      if (isPassive(data)) this.attachment.type(this.encoder.encode(data));
+      else this.type(this.status.ctrlArmed ? withCtrl(data) : data);
+    });
+    // Only mouse reports in the oldest encoding come this way, a byte to a character.
+    terminal.onBinary((data) => this.attachment.type(Uint8Array.from(data, (byte) => byte.charCodeAt(0))));
+    // A drag that selects text ends in a click too, and a resize would drop the selection.
+    element.addEventListener("click", () => terminal.hasSelection() || this.use(), { signal: lifetime });
+    terminal.attachCustomKeyEventHandler(handleShortcut);
+    this.watchLayout(element, lifetime);
+  }
+
+  focus(): void {
+    this.view.terminal.focus();
+  }
+
+  /** Gives the session this pane's size. */
+  fit(): void {
+    const { ownSize } = this.view;
+    if (this.status.exitCode !== undefined || sameSize(ownSize, this.requestedSize ?? this.sessionSize)) return;
+    if (!this.attachment.requestSize(ownSize)) return;
+    this.requestedSize = ownSize;
+    rememberOwnSize(this.sessionId, ownSize);
+    this.update({});
+  }
+
+  press(key: BarKey): void {
+    const applicationCursor = this.view.terminal.modes.applicationCursorKeysMode;
+    this.view.terminal.input(encodeKey(key, { ctrl: this.status.ctrlArmed, applicationCursor }));
+  }
+
+  toggleCtrl(): void {
+    this.update({ ctrlArmed: !this.status.ctrlArmed });
+    this.focus();
+  }
+
+  dismissInputProblem(): void {
+    this.update({ inputProblem: undefined });
+  }
+
+  private use(): void {
+    this.focus();
+    this.fit();
+  }
+
+  private type(text: string): void {
+    if (this.status.exitCode !== undefined) return;
+    this.fit();
+    const sent = this.attachment.type(this.encoder.encode(text));
+    if (!sent) this.update({ inputProblem: "What you typed while disconnected was not sent." });
+    if (this.status.ctrlArmed) this.update({ ctrlArmed: false });
+  }
+
+  private holdsSize(): boolean {
+    return sameSize(recallOwnSize(this.sessionId), this.requestedSize ?? this.sessionSize);
+  }
+
+  private onSessionSize(size: Size): void {
+    this.sessionSize = size;
+    if (sameSize(size, this.requestedSize)) this.requestedSize = undefined;
+    // Output already queued was painted for the size before.
+    this.view.afterWrites(() => this.view.resize(size));
+    this.update({});
+  }
+
+  private onLink(link: LinkState): void {
+    const opening = this.status.link === "connecting";
+    this.requestedSize = undefined;
+    if (link !== "live") {
+      this.update({ link });
+      return;
+    }
+    if (this.holdsSize()) this.fit();
+    this.update({ link });
+    if (opening) this.view.afterWrites(() => this.view.revealCursor());
+  }
+
+  private watchLayout(element: HTMLElement, lifetime: AbortSignal): void {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const settle = (): void => {
+      this.view.measure();
+      if (this.holdsSize()) this.fit();
+      this.view.scale();
+      this.view.revealCursor();
+      this.update({});
+    };
+    const observer = new ResizeObserver(() => {
+      clearTimeout(timer);
+      timer = setTimeout(settle, LAYOUT_SETTLE_MS);
+    });
+    observer.observe(element, { box: "border-box" });
+    lifetime.addEventListener("abort", () => {
+      observer.disconnect();
+      clearTimeout(timer);
+    });
+  }
+
+  private update(change: Partial<PaneStatus>): void {
+    const fits = sameSize(this.view.ownSize, this.requestedSize ?? this.sessionSize);
+    this.status = { ...this.status, ...change, otherSize: fits ? undefined : this.sessionSize };
+    this.onStatus(this.status);
+  }
+}
+
+/** Returns false for the two chords that belong to the page and not to the program. */
+function handleShortcut(event: KeyboardEvent): boolean {
+  if (event.type !== "keydown" || !event.ctrlKey) return true;
+  // Unlike the clipboard API, execCommand also works on plain HTTP.
+  if (event.shiftKey && event.code === "KeyC") document.execCommand("copy");
+  else if (event.key === "F6") document.querySelector<HTMLElement>("main h1")?.focus();
+  else return true;
+  event.preventDefault();
+  return false;
+}

@@ -1,0 +1,48 @@
+import type { IFunctionIdentifier, Terminal } from "@xterm/xterm";
+
+const CSI_QUERIES: IFunctionIdentifier[] = [
+  { final: "c" }, // device attributes
+  { prefix: ">", final: "c" },
+  { prefix: "=", final: "c" },
+  { final: "n" }, // status and cursor position
+  { prefix: "?", final: "n" },
+  { intermediates: "$", final: "p" }, // DECRQM
+  { prefix: "?", intermediates: "$", final: "p" },
+  { prefix: ">", final: "q" }, // XTVERSION
+  { final: "t" }, // window reports
+];
+const COLOUR_OSCS = [4, 10, 11, 12];
+
+/**
+ * Passes on what the person does, and nothing the terminal would say by itself. The engine answers a program's
+ * queries; a second answer from each viewer would arrive as typing.
+ */
+export function onPersonData(terminal: Terminal, listener: (data: string) => void): void {
+  const { parser } = terminal;
+  for (const query of CSI_QUERIES) parser.registerCsiHandler(query, () => true);
+  parser.registerDcsHandler({ intermediates: "$", final: "q" }, () => true); // DECRQSS
+  for (const osc of COLOUR_OSCS) parser.registerOscHandler(osc, (data) => data.includes("?"));
+
+  // xterm reports its focus the moment that mode is set, which every replay does again.
+  let settingMode = false;
+  parser.registerCsiHandler({ prefix: "?", final: "h" }, () => {
+    settingMode = true;
+    queueMicrotask(() => {
+      settingMode = false;
+    });
+    return false;
+  });
+
+  terminal.onData((data) => {
+    if (!(settingMode && isFocusReport(data))) listener(data);
+  });
+}
+
+function isFocusReport(data: string): boolean {
+  return data === "\x1b[I" || data === "\x1b[O";
+}
+
+/** Focus and mouse reports come from merely looking, hovering or scrolling. */
+export function isPassive(data: string): boolean {
+  return isFocusReport(data) || data.startsWith("\x1b[<") || data.startsWith("\x1b[M");
+}

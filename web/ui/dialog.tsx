@@ -1,0 +1,44 @@
+import "./dialog.css";
+import type { JSX } from "@solidjs/web";
+import { createUniqueId, onSettled, Show } from "solid-js";
+import { Button } from "./button.tsx";
+import { Notice } from "./states.tsx";
+import { createSubmission } from "./submission.ts";
+
+type DialogProps = {
+  title: string;
+  /** The label of the button that submits. */
+  action: string;
+  destructive?: boolean;
+  /** The dialog closes when this resolves, and shows the error when it rejects. */
+  onSubmit: () => Promise<unknown>;
+  onClose: () => void;
+  children: JSX.Element;
+};
+
+/** A modal form, open for as long as it is rendered. On a phone it is a sheet. */
+export function Dialog(props: DialogProps): JSX.Element {
+  let dialog!: HTMLDialogElement;
+  const titleId = createUniqueId();
+  const submission = createSubmission(async () => {
+    await props.onSubmit();
+    dialog.close();
+  });
+  onSettled(() => dialog.showModal());
+
+  return (
+    <dialog ref={dialog} class="dialog" aria-labelledby={titleId} onClose={() => props.onClose()}>
+      <form onSubmit={submission.onSubmit}>
+        <h2 id={titleId}>{props.title}</h2>
+        {props.children}
+        <Show when={submission.error()}>{(error) => <Notice tone="danger">{error()}</Notice>}</Show>
+        <footer>
+          <Button onClick={() => dialog.close()}>Cancel</Button>
+          <Button type="submit" variant={props.destructive ? "danger" : "primary"} disabled={submission.busy()}>
+            {props.action}
+          </Button>
+        </footer>
+      </form>
+    </dialog>
+  );
+}

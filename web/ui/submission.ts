@@ -1,0 +1,33 @@
+import { type Accessor, createSignal } from "solid-js";
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export type Submission = {
+  busy: Accessor<boolean>;
+  error: Accessor<string | undefined>;
+  onSubmit: (event: SubmitEvent) => Promise<void>;
+};
+
+/** Runs a form's work one attempt at a time, and keeps the reason it failed. */
+export function createSubmission(work: () => Promise<unknown>): Submission {
+  const [busy, setBusy] = createSignal(false);
+  const [error, setError] = createSignal<string>();
+
+  async function onSubmit(event: SubmitEvent): Promise<void> {
+    event.preventDefault();
+    if (busy()) return;
+    setBusy(true);
+    setError(undefined);
+    try {
+      await work();
+    } catch (cause) {
+      setError(messageOf(cause));
+    } finally {
+      setBusy(false);
+    }
+  }
+
+  return { busy, error, onSubmit };
+}
