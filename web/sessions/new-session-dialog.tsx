@@ -2,10 +2,13 @@ import { useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { split } from "shlex";
 import { createSignal, For, useContext } from "solid-js";
+import type { PublicConfig } from "../../src/server/status-model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { estimateSize, rememberOwnSize } from "../terminal/size.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { SelectField, TextField } from "../ui/field.tsx";
+
+type Template = PublicConfig["session_templates"][number];
 
 export function NewSessionDialog(props: { onClose: () => void }): JSX.Element {
   const engine = useContext(EngineContext);
@@ -15,8 +18,8 @@ export function NewSessionDialog(props: { onClose: () => void }): JSX.Element {
   const [cwd, setCwd] = createSignal("");
   const [command, setCommand] = createSignal("");
 
-  const templates = () => engine.config()?.session_templates ?? [];
-  const template = () => templates()[templateIndex()];
+  const templates = (): Template[] => engine.config()?.session_templates ?? [];
+  const template = (): Template | undefined => templates()[templateIndex()];
   const workspace = (): string => engine.auth()?.storage?.workspace_root ?? "the workspace";
 
   function suggestedName(): string {

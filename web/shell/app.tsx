@@ -45,6 +45,8 @@ function Gate(): JSX.Element {
 
   const Router = createRouter({
     history: hashHistory(),
+    // Hash links need no help: the browser follows them, and the router hears of it.
+    explicitLinks: true,
     routes: [...PAGES.map(({ path, component }) => ({ path, component })), { path: "*rest", component: NotFound }],
   });
 

@@ -1,7 +1,8 @@
-import { useNavigate } from "@solidjs/router";
+import { useLocation, useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { ChevronsUpDown, Ellipsis, type IconNode, LogOut, Monitor, Moon, Plus, Sun } from "lucide";
 import { For, Show, useContext } from "solid-js";
+import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { SessionDialogsContext } from "../sessions/session-dialogs.tsx";
 import { ActivityDot, terminalHref } from "../sessions/session-labels.tsx";
@@ -34,7 +35,7 @@ export type AccountControls = { theme: ThemeSetting; onSignOut: () => void };
 export function Sidebar(props: AccountControls): JSX.Element {
   const engine = useContext(EngineContext);
   const dialogs = useContext(SessionDialogsContext);
-  const live = () => engine.sessions.list.filter((session) => session.alive);
+  const live = (): SessionSummary[] => engine.sessions.list.filter((session) => session.alive);
   return (
     <nav class="sidebar" aria-label="Main">
       <div class="sidebar-brand">
@@ -44,10 +45,10 @@ export function Sidebar(props: AccountControls): JSX.Element {
       </div>
       <For each={NAV_PAGES}>
         {(page) => (
-          <a class="sidebar-item" href={`#${page.path}`}>
+          <NavLink class="sidebar-item" href={`#${page.path}`}>
             <Icon of={page.icon} />
             {page.label}
-          </a>
+          </NavLink>
         )}
       </For>
       <div class="sidebar-sessions">
@@ -56,10 +57,10 @@ export function Sidebar(props: AccountControls): JSX.Element {
         </Show>
         <For each={live()}>
           {(session) => (
-            <a class="sidebar-item" href={terminalHref(session.id)}>
+            <NavLink class="sidebar-item" href={terminalHref(session.id)}>
               <ActivityDot session={session} />
               <span class="truncate">{session.name}</span>
-            </a>
+            </NavLink>
           )}
         </For>
       </div>
@@ -84,10 +85,10 @@ export function TabBar(props: AccountControls): JSX.Element {
     <nav class="tab-bar" aria-label="Main">
       <For each={NAV_PAGES.slice(0, PHONE_TABS)}>
         {(page) => (
-          <a class="tab" href={`#${page.path}`}>
+          <NavLink class="tab" href={`#${page.path}`}>
             <Icon of={page.icon} size={22} />
             {page.label}
-          </a>
+          </NavLink>
         )}
       </For>
       <Menu
@@ -108,6 +109,15 @@ export function TabBar(props: AccountControls): JSX.Element {
         <AccountItems {...props} />
       </Menu>
     </nav>
+  );
+}
+
+function NavLink(props: { class: string; href: string; children: JSX.Element }): JSX.Element {
+  const route = useLocation();
+  return (
+    <a class={props.class} href={props.href} aria-current={props.href === `#${route.pathname}` ? "page" : undefined}>
+      {props.children}
+    </a>
   );
 }
 

@@ -32,7 +32,7 @@ export function SignInPage(props: { account: Account }): JSX.Element {
           }}
           label="Token"
           type="password"
-          autocomplete="current-password"
+          autocomplete="off"
           required
           onInput={(event) => setToken(event.currentTarget.value)}
         />

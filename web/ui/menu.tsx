@@ -21,7 +21,7 @@ export function Menu(props: MenuProps): JSX.Element {
   function place(): void {
     const anchor = document.querySelector(`[popovertarget="${id}"]`)?.getBoundingClientRect();
     if (!anchor) return;
-    const leftward = anchor.left > innerWidth / 2;
+    const leftward = anchor.right > innerWidth / 2;
     const upward = anchor.top > innerHeight / 2;
     menu.style.inset = [
       upward ? "auto" : `${anchor.bottom + GAP_PX}px`,
