@@ -1,81 +1,114 @@
-import { SerializeAddon } from "@xterm/addon-serialize";
-import { Unicode11Addon } from "@xterm/addon-unicode11";
-import { Terminal } from "@xterm/headless";
+import { fastForward } from "./fast-forward.ts";
+import { buildFrame } from "./frame.ts";
+import { installGuards } from "./guards.ts";
+import { Intake } from "./intake.ts";
+import { Keyboard } from "./keyboard.ts";
+import { Links } from "./links.ts";
+import { Palette } from "./palette.ts";
+import { answerQueries } from "./queries.ts";
+import { StatusReports } from "./status-reports.ts";
+import { type Core, type Grid, openCore, resizeCore } from "./xterm.ts";
 
 export type Size = { cols: number; rows: number };
+
 export type ScreenView = {
   cols: number;
   rows: number;
+  /** Exactly `rows` lines, right-trimmed. */
   lines: string[];
   cursor: { row: number; col: number };
   title: string | null;
   alternate: boolean;
   bracketedPaste: boolean;
   applicationCursor: boolean;
+  /** The latest OSC 7501 payload for each `id=`, oldest first. */
   statusReports: string[];
+  /**
+   * Changes when the visible text changes or anything scrolls; not for an identical repaint, a cursor move or colours.
+   * Comparable only between views of one emulator.
+   */
   fingerprint: number | string;
 };
+
 export type Reply = { kind: string; text: string };
 
+/** One session's terminal. It is synchronous, and has no I/O and no timers. */
 export class Emulator {
-  private readonly terminal: Terminal;
-  private readonly serializer = new SerializeAddon();
-  private replies: Reply[] = [];
-  private title: string | null = null;
+  private readonly core: Core;
+  private readonly intake: Intake;
+  private readonly links: Links;
+  private readonly keyboard: Keyboard;
+  private readonly palette: Palette;
+  private readonly statusReports: StatusReports;
+  private readonly replies: Reply[] = [];
   private scrolls = 0;
 
   constructor(size: Size) {
-    this.terminal = new Terminal({ ...size, scrollback: 2000, allowProposedApi: true, logLevel: "off" });
-    this.terminal.loadAddon(new Unicode11Addon());
-    this.terminal.loadAddon(this.serializer);
-    this.terminal.unicode.activeVersion = "11";
-    this.terminal.onData((text) => this.replies.push({ kind: text.endsWith("R") ? "cursor-position" : "other", text }));
-    this.terminal.onTitleChange((title) => (this.title = title));
-    this.terminal.onScroll(() => this.scrolls++);
+    const core = openCore(size.cols, size.rows);
+    const answer = (kind: string, text: string): void => void this.replies.push({ kind, text });
+    this.core = core;
+    this.intake = new Intake(core);
+    this.links = new Links(core);
+    this.keyboard = new Keyboard(core);
+    this.palette = new Palette(core, (text) => answer("colour", text));
+    this.statusReports = new StatusReports(core, (text) => answer("program-status", text));
+    answerQueries(core, answer);
+    installGuards(core);
+    core._bufferService.onScroll(() => this.scrolls++);
   }
 
+  /**
+   * Parses any split of the byte stream, and never throws. Returns the answers to the terminal queries in it, in order;
+   * the caller decides whether to type them.
+   */
   write(bytes: Uint8Array): Reply[] {
-    this.replies = [];
-    (this.terminal as unknown as { _core: { writeSync(data: Uint8Array): void } })._core.writeSync(bytes);
-    return this.replies;
+    fastForward(this.core, this.intake, bytes);
+    return this.replies.splice(0);
   }
 
   resize(size: Size): void {
-    this.terminal.resize(size.cols, size.rows);
+    resizeCore(this.core, size.cols, size.rows);
   }
 
   view(): ScreenView {
-    const { cols, rows, modes } = this.terminal;
-    const buffer = this.terminal.buffer.active;
-    const lines = Array.from({ length: rows }, (_, row) => buffer.getLine(buffer.baseY + row)?.translateToString().trimEnd() ?? "");
+    const { cols, rows, buffers, coreService } = this.core;
+    const grid = buffers.active;
+    const lines = this.text(grid, grid.ybase, rows);
     return {
       cols,
       rows,
       lines,
-      cursor: { row: buffer.cursorY, col: Math.min(buffer.cursorX, cols - 1) },
-      title: this.title,
-      alternate: buffer.type === "alternate",
-      bracketedPaste: modes.bracketedPasteMode,
-      applicationCursor: modes.applicationCursorKeysMode,
-      statusReports: [],
+      cursor: { row: grid.y, col: Math.min(grid.x, cols - 1) },
+      title: this.core._inputHandler._windowTitle || null,
+      alternate: grid === buffers.alt,
+      bracketedPaste: coreService.decPrivateModes.bracketedPasteMode,
+      applicationCursor: coreService.decPrivateModes.applicationCursorKeys,
+      statusReports: this.statusReports.list(),
       fingerprint: `${this.scrolls}:${Bun.hash(lines.join("\n"))}`,
     };
   }
 
+  /** Up to `n` lines that scrolled off the top of the normal buffer, oldest first. */
   scrollback(n: number): string[] {
-    const buffer = this.terminal.buffer.normal;
-    const count = Math.min(n, buffer.baseY);
-    return Array.from({ length: count }, (_, i) => buffer.getLine(buffer.baseY - count + i)?.translateToString().trimEnd() ?? "");
+    const { normal } = this.core.buffers;
+    const count = Math.max(0, Math.min(Math.floor(n), normal.ybase));
+    return this.text(normal, normal.ybase - count, count);
   }
 
-  frame(maxBytes = Number.POSITIVE_INFINITY): Uint8Array {
-    const whole = Buffer.from(this.serializer.serialize());
-    if (whole.length <= maxBytes) return whole;
-    const screen = Buffer.from(this.serializer.serialize({ scrollback: 0 }));
-    return screen.length <= maxBytes ? screen : new Uint8Array();
+  /** Bytes that take a fresh terminal of this size to this state, valid at any offset of the stream. */
+  frame(maxBytes: number = Number.POSITIVE_INFINITY): Uint8Array {
+    const { core, intake, links, keyboard } = this;
+    const title = core._inputHandler._windowTitle;
+    const labels = (title ? `\x1b]2;${title}\x1b\\` : "") + this.palette.restore() + this.statusReports.restore();
+    return buildFrame({ core, intake, links, keyboard, labels }, maxBytes);
   }
 
   dispose(): void {
-    this.terminal.dispose();
+    this.core.dispose();
+  }
+
+  private text(grid: Grid, first: number, count: number): string[] {
+    const line = (index: number): string => grid.lines.get(index)?.translateToString(true, 0, this.core.cols) ?? "";
+    return Array.from({ length: count }, (_, offset) => line(first + offset).trimEnd());
   }
 }

@@ -1,0 +1,64 @@
+// Bounds on what a few bytes of output can cost. Unguarded, xterm loops two billion times for `ESC[2147483647L`.
+import { CELL_WORDS, COMBINED, type Core, type Line, type StringParser } from "./xterm.ts";
+
+/** An OSC or DCS string longer than this is ignored. All 256 palette colours fit in one. */
+export const MAX_STRING_CHARS = 8192;
+const MAX_CELL_CHARS = 32;
+
+export function installGuards(core: Core): void {
+  for (const final of "LMST") clampCount(core, final, () => core.rows);
+  for (const final of "IZ") clampCount(core, final, () => core.cols);
+  clampCount(core, "b", () => core.cols * core.rows);
+  limitString(core._inputHandler._parser._oscParser);
+  limitString(core._inputHandler._parser._dcsParser);
+  limitCombiningMarks(Object.getPrototypeOf(core.buffers.normal.lines.get(0)));
+  repairEraseAbove(core);
+}
+
+function clampCount(core: Core, final: string, limit: () => number): void {
+  core._inputHandler._parser.registerCsiHandler({ final }, ({ params }) => {
+    params[0] = Math.min(params[0] ?? 0, limit());
+    return false;
+  });
+}
+
+/** xterm resets a string parser at the start of each string, and a reset one discards what follows. */
+function limitString(parser: StringParser): void {
+  const put = parser.put.bind(parser);
+  const reset = parser.reset.bind(parser);
+  let length = 0;
+  parser.reset = (): void => {
+    length = 0;
+    reset();
+  };
+  parser.put = (data: Uint32Array, start: number, end: number): void => {
+    length += end - start;
+    if (length > MAX_STRING_CHARS) reset();
+    else put(data, start, end);
+  };
+}
+
+/** Lines are created deep inside xterm, so the limit goes on their prototype, once. */
+function limitCombiningMarks(prototype: Line & { limitsMarks?: true }): void {
+  if (prototype.limitsMarks) return;
+  prototype.limitsMarks = true;
+  const add = prototype.addCodepointToCell;
+  prototype.addCodepointToCell = function (col: number, codepoint: number, width: number): void {
+    const full = (this._data[col * CELL_WORDS] ?? 0) & COMBINED && (this._combined[col]?.length ?? 0) >= MAX_CELL_CHARS;
+    if (!full) add.call(this, col, codepoint, width);
+  };
+}
+
+/** `ESC[1J` in the bottom right corner throws in xterm before it has erased the rows above. */
+function repairEraseAbove(core: Core): void {
+  const input = core._inputHandler;
+  const erase = input.eraseInDisplay.bind(input);
+  input.eraseInDisplay = (params, respectProtect): boolean => {
+    try {
+      erase(params, respectProtect);
+    } catch {
+      for (let row = 0; row < core.buffers.active.y; row++) input._resetBufferLine(row, respectProtect);
+    }
+    return true;
+  };
+}

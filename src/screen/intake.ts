@@ -1,0 +1,100 @@
+// Feeds bytes to xterm's parser, and remembers the unfinished character or sequence that the stream stops in.
+// An unfinished sequence has changed nothing yet, so a frame that ends with it leaves its reader where this parser is.
+import { MAX_STRING_CHARS } from "./guards.ts";
+import { type Core, PARSER_STATE } from "./xterm.ts";
+
+const SLICE_BYTES = 16 * 1024;
+/** Leaves room for the opener, so that every string short enough to take effect is kept whole. */
+const MAX_UNFINISHED_CHARS = MAX_STRING_CHARS + 256;
+const NO_BYTES = new Uint8Array();
+/** Holds nothing between calls, so that all emulators can share it. */
+const codepoints = new Uint32Array(SLICE_BYTES);
+
+export class Intake {
+  private partialCharacter = NO_BYTES;
+  private sequence: number[] = [];
+
+  constructor(private readonly core: Core) {}
+
+  get betweenSequences(): boolean {
+    return this.core._inputHandler._parser.currentState === PARSER_STATE.ground && this.partialCharacter.length === 0;
+  }
+
+  feed(chunk: Uint8Array): void {
+    const bytes = this.partialCharacter.length > 0 ? Buffer.concat([this.partialCharacter, chunk]) : chunk;
+    const whole = characterBoundary(bytes, bytes.length);
+    this.partialCharacter = whole === bytes.length ? NO_BYTES : Uint8Array.from(bytes.subarray(whole));
+    for (let start = 0; start < whole; ) {
+      const end = whole - start > SLICE_BYTES ? characterBoundary(bytes, start + SLICE_BYTES) : whole;
+      this.parse(bytes.subarray(start, end));
+      start = end;
+    }
+  }
+
+  /** The bytes that put another parser in this one's state. */
+  unfinished(): Uint8Array {
+    const overlong = this.sequence.length > MAX_UNFINISHED_CHARS;
+    return this.withPartialCharacter(overlong ? this.swallower() : String.fromCodePoint(...this.sequence));
+  }
+
+  /** A few bytes that make another parser discard the rest of the unfinished sequence. */
+  discardUnfinished(): Uint8Array {
+    return this.withPartialCharacter(
+      this.sequence.length > 3 ? this.swallower() : String.fromCodePoint(...this.sequence),
+    );
+  }
+
+  private withPartialCharacter(text: string): Uint8Array {
+    return Buffer.concat([Buffer.from(text), this.partialCharacter]);
+  }
+
+  /** Opens a sequence that means nothing and ends where the current one ends. */
+  private swallower(): string {
+    const state = this.core._inputHandler._parser.currentState;
+    if (state === PARSER_STATE.osc) return "\x1b]x";
+    if (state === PARSER_STATE.ignoredString) return "\x1b_";
+    if (state === PARSER_STATE.escapeIntermediate) return "\x1b!!";
+    return state >= PARSER_STATE.firstDcs ? "\x1bPz" : "\x1b[0?";
+  }
+
+  private parse(bytes: Uint8Array): void {
+    const { _parser: parser, _utf8Decoder: decoder } = this.core._inputHandler;
+    const length = decoder.decode(bytes, codepoints);
+    // Only an invalid character can be left over. The decoder's own carry-over loses characters that contain 0x80.
+    decoder.clear();
+    try {
+      parser.parse(codepoints, length);
+    } catch {
+      // A fault in xterm costs the rest of this slice, not the session.
+      parser.reset();
+    }
+    if (parser.currentState !== PARSER_STATE.ground) this.rememberSequence(length);
+    else if (this.sequence.length > 0) this.sequence = [];
+  }
+
+  private rememberSequence(length: number): void {
+    let opener = length - 1;
+    while (opener >= 0 && !opensSequence(codepoints[opener] as number)) opener--;
+    if (opener >= 0) this.sequence = [codepoints[opener] as number];
+    for (let i = opener + 1; i < length && this.sequence.length <= MAX_UNFINISHED_CHARS; i++) {
+      const codepoint = codepoints[i] as number;
+      // A control inside a sequence has already been carried out or ignored.
+      if (codepoint >= 0x20) this.sequence.push(codepoint);
+    }
+  }
+}
+
+/** ESC and the C1 forms of DCS, SOS, CSI, OSC, PM and APC start a new sequence in any state. */
+function opensSequence(code: number): boolean {
+  return code === 0x1b || code === 0x90 || code === 0x98 || code === 0x9b || (code >= 0x9d && code <= 0x9f);
+}
+
+/** `end`, or the start of the UTF-8 character that it would cut. */
+function characterBoundary(bytes: Uint8Array, end: number): number {
+  for (let back = 1; back <= 3 && back <= end; back++) {
+    const byte = bytes[end - back] as number;
+    if (byte < 0x80 || byte >= 0xf8) break;
+    if (byte >= 0xc0) return back < (byte >= 0xf0 ? 4 : byte >= 0xe0 ? 3 : 2) ? end - back : end;
+  }
+  return end;
+}

@@ -1,0 +1,131 @@
+// Prints lines, top to bottom, so that the reader ends up with the same cells and the same wrapped flags.
+//
+// A cell that was never printed is not a space: reflow drops the one and keeps the other. So blanks are moved over, or
+// erased when they have a background. No sequence sets a wrapped flag; only printing past the right edge does.
+import { type FrameWriter, isAscii } from "./frame-writer.ts";
+import { BG, CELL_WORDS, CODEPOINT, COLOUR, COMBINED, type Core, type Line, WIDTH_SHIFT } from "./xterm.ts";
+
+const BLANK = -1;
+/** Does nothing, but stops a following mark from combining with the character before. */
+export const BREAK_JOIN = "\x1b\\";
+
+export class Painter {
+  private col = 0;
+  private previous: Line | undefined;
+  /** Whether the reader's current row may hold something other than default blanks. */
+  private dirty = false;
+
+  /** The reader is at the top left of an empty screen. */
+  constructor(
+    private readonly core: Core,
+    private readonly out: FrameWriter,
+  ) {}
+
+  /** Paints the next row, empty if `line` is missing. `onArrival` runs first, on that row, and may move along it. */
+  row(line: Line | undefined, first: boolean, onArrival?: () => void): void {
+    const { out, core } = this;
+    this.dirty = false;
+    if (!line?.isWrapped) {
+      if (!first) out.newLine();
+    } else if (first) this.wrapTopRow();
+    else if (this.col === core.cols && this.width(line, 0) > 0 && !onArrival) this.dirty = background(line, 0) !== 0;
+    else this.forceWrap();
+    if (onArrival) {
+      onArrival();
+      out.control("\r");
+    }
+    this.col = 0;
+    this.previous = line;
+    if (line) this.cells(line);
+  }
+
+  /** The columns that the cell's character takes, or BLANK if it has none that printing could put there. */
+  width(line: Line, col: number): number {
+    const content = line._data[col * CELL_WORDS] ?? 0;
+    if (isAscii(content)) return 1;
+    const first = content & COMBINED ? line._combined[col]?.codePointAt(0) : content & CODEPOINT;
+    const width = content >> WIDTH_SHIFT;
+    return first && col + width <= this.core.cols && this.core.unicodeService.wcwidth(first) === width ? width : BLANK;
+  }
+
+  usePenOf(line: Line, col: number): void {
+    const bg = line._data[col * CELL_WORDS + 2] as number;
+    this.out.pen(
+      line._data[col * CELL_WORDS + 1] as number,
+      bg,
+      bg & BG.extended ? line._extendedAttrs[col] : undefined,
+    );
+  }
+
+  private cells(line: Line): void {
+    const { out } = this;
+    const cells = line._data;
+    const end = this.dirty ? this.core.cols : this.usedColumns(cells);
+    for (let col = 0; col < end; ) {
+      const width = this.width(line, col);
+      if (width === BLANK) {
+        col = this.blanks(line, col, end);
+        continue;
+      }
+      this.moveTo(col);
+      this.usePenOf(line, col);
+      const content = cells[col * CELL_WORDS] as number;
+      if (isAscii(content) && !((cells[col * CELL_WORDS + 2] as number) & BG.extended)) {
+        col = out.asciiRun(cells, col, end);
+      } else {
+        if (width === 0) out.control(BREAK_JOIN);
+        if (content & COMBINED) out.text(line._combined[col] ?? "");
+        else out.codepoint(content & CODEPOINT);
+        col += width || 1;
+      }
+      this.col = col;
+    }
+  }
+
+  private usedColumns(cells: Uint32Array): number {
+    let word = (this.core.cols - 1) * CELL_WORDS;
+    while (word >= 0 && cells[word] === 1 << WIDTH_SHIFT && cells[word + 2] === 0) word -= CELL_WORDS;
+    return word / CELL_WORDS + 1;
+  }
+
+  private blanks(line: Line, start: number, end: number): number {
+    const bg = background(line, start);
+    let col = start + 1;
+    while (col < end && background(line, col) === bg && this.width(line, col) === BLANK) col++;
+    if (bg !== 0 || this.dirty) {
+      this.moveTo(start);
+      this.out.pen(0, bg);
+      this.out.csi(col - start, "X");
+    }
+    return col;
+  }
+
+  private moveTo(col: number): void {
+    if (col > this.col) this.out.csi(col - this.col, "C");
+    this.col = col;
+  }
+
+  /** Wraps with spaces where the cells on either side of the edge would not, and then erases the spaces. */
+  private forceWrap(): void {
+    const { out, previous } = this;
+    const { cols } = this.core;
+    out.pen(0, 0);
+    if (this.col < cols) {
+      out.control(`\x1b[${cols}G  \x1b[A\x1b[${cols}G`);
+      out.pen(0, previous ? background(previous, cols - 1) : 0);
+      out.control("\x1b[X\x1b[B\r");
+    } else out.control(" \r");
+    this.dirty = true;
+  }
+
+  /** Wraps onto the second row and deletes the first. */
+  private wrapTopRow(): void {
+    if (this.core.rows === 1) return;
+    this.out.control(`\x1b[${this.core.cols}G  \x1b[H\x1b[M`);
+    this.dirty = true;
+  }
+}
+
+export function background(line: Line, col: number): number {
+  return (line._data[col * CELL_WORDS + 2] ?? 0) & COLOUR;
+}

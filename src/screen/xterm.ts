@@ -1,0 +1,146 @@
+// The only file that knows the private shape of @xterm/headless 6.0.0. Its public API parses on a timer and hides the
+// pen, saved cursor, charsets and margins. The property tests beside this file fail if an upgrade moves any of it.
+import { Unicode11Addon } from "@xterm/addon-unicode11";
+import { Terminal } from "@xterm/headless";
+
+export const SCROLLBACK_LINES = 2000;
+
+/** A cell is three words: content, foreground and background. Each colour word also holds style flags. */
+export const CELL_WORDS = 3;
+export const CODEPOINT = 0x1fffff;
+export const COMBINED = 0x200000;
+export const WIDTH_SHIFT = 22;
+export const COLOUR = 0x3ffffff;
+export const COLOUR_MODE = { mask: 0x3000000, basic: 0x1000000, indexed: 0x2000000, rgb: 0x3000000 } as const;
+export const FG = {
+  inverse: 1 << 26,
+  bold: 1 << 27,
+  underline: 1 << 28,
+  blink: 1 << 29,
+  invisible: 1 << 30,
+  strike: 1 << 31,
+} as const;
+export const BG = { italic: 1 << 26, dim: 1 << 27, extended: 1 << 28, protected: 1 << 29, overline: 1 << 30 } as const;
+export const UNDERLINE_STYLE_SHIFT = 26;
+export const PARSER_STATE = { ground: 0, escapeIntermediate: 2, ignoredString: 7, osc: 8, firstDcs: 9 } as const;
+export const COLOUR_REQUEST = { report: 0, set: 1, restore: 2 } as const;
+
+/** `_ext` holds the underline's colour and style. */
+export type Extended = { _ext: number; urlId: number };
+export type Pen = { fg: number; bg: number; extended: Extended };
+export type Charset = Record<string, string> | undefined;
+export type Link = { id?: string; uri: string };
+export type Params = { params: Int32Array; length: number };
+export type ColourRequest = { type: number; index?: number; color?: [number, number, number] };
+type Event<T> = (listener: (value: T) => void) => unknown;
+type SequenceId = { prefix?: string; intermediates?: string; final: string };
+
+export type Line = {
+  _data: Uint32Array;
+  _combined: Record<number, string | undefined>;
+  _extendedAttrs: Record<number, Extended | undefined>;
+  isWrapped: boolean;
+  translateToString(trimRight: boolean, start: number, end: number): string;
+  addCodepointToCell(this: Line, col: number, codepoint: number, width: number): void;
+};
+
+export type Grid = {
+  lines: { get(index: number): Line | undefined };
+  /** Equal to the number of columns while a wrap is pending. */
+  x: number;
+  y: number;
+  /** The index in `lines` of the top visible row. */
+  ybase: number;
+  scrollTop: number;
+  scrollBottom: number;
+  tabs: Record<number, boolean | undefined>;
+  savedX: number;
+  /** An index in `lines`, not a row. */
+  savedY: number;
+  savedCurAttrData: Pen;
+  savedCharset: Charset;
+  _memoryCleanupQueue: { flush(): void };
+};
+
+export type StringParser = { put(data: Uint32Array, start: number, end: number): void; reset(): void };
+
+export type Core = {
+  cols: number;
+  rows: number;
+  buffers: { normal: Grid; alt: Grid; active: Grid };
+  resize(cols: number, rows: number): void;
+  dispose(): void;
+  onData: Event<string>;
+  registerOscHandler(id: number, handler: (payload: string) => boolean): unknown;
+  registerDcsHandler(id: SequenceId, handler: (payload: string) => boolean): unknown;
+  unicodeService: { wcwidth(codepoint: number): number };
+  optionsService: { rawOptions: { convertEol: boolean; cursorBlink: boolean } };
+  coreMouseService: { activeProtocol: string; activeEncoding: string };
+  coreService: {
+    isCursorHidden: boolean;
+    modes: { insertMode: boolean };
+    decPrivateModes: {
+      applicationCursorKeys: boolean;
+      applicationKeypad: boolean;
+      bracketedPasteMode: boolean;
+      cursorBlink?: boolean;
+      cursorStyle?: "block" | "underline" | "bar";
+      origin: boolean;
+      reverseWraparound: boolean;
+      sendFocus: boolean;
+      synchronizedOutput: boolean;
+      wraparound: boolean;
+    };
+  };
+  _bufferService: { onScroll: Event<number> };
+  _charsetService: { charset: Charset; glevel: number; _charsets: Charset[] };
+  _oscLinkService: { registerLink(link: Link): number };
+  _inputHandler: {
+    _curAttrData: Pen;
+    _windowTitle: string;
+    _utf8Decoder: { decode(input: Uint8Array, target: Uint32Array): number; clear(): void };
+    _resetBufferLine(row: number, respectProtect?: boolean): void;
+    eraseInDisplay(params: Params, respectProtect?: boolean): boolean;
+    selectCharset(designation: string): boolean;
+    onColor: Event<ColourRequest[]>;
+    onRequestReset: Event<void>;
+    _parser: {
+      currentState: number;
+      /** Not zero while REP or a combining mark would apply to the character just printed. */
+      precedingJoinState: number;
+      parse(codepoints: Uint32Array, length: number): void;
+      reset(): void;
+      /** The latest handler runs first, and passes the sequence on by returning false. */
+      registerCsiHandler(id: SequenceId, handler: (params: Params) => boolean): unknown;
+      _oscParser: StringParser;
+      _dcsParser: StringParser;
+    };
+  };
+};
+
+export function openCore(cols: number, rows: number): Core {
+  const terminal = new Terminal({ cols, rows, scrollback: SCROLLBACK_LINES, allowProposedApi: true, logLevel: "off" });
+  terminal.loadAddon(new Unicode11Addon());
+  terminal.unicode.activeVersion = "11";
+  return (terminal as unknown as { _core: Core })._core;
+}
+
+export function resizeCore(core: Core, cols: number, rows: number): void {
+  core.resize(cols, rows);
+  // Left queued, this work would run on a timer and may warn on the console.
+  core.buffers.normal._memoryCleanupQueue.flush();
+  core.buffers.alt._memoryCleanupQueue.flush();
+}
+
+/** The final byte that designates a charset. xterm keeps only the tables, so each is selected in turn and compared. */
+export function charsetName(core: Core, charset: Charset): string {
+  if (!charset) return "B";
+  const service = core._charsetService;
+  const before = { charset: service.charset, _charsets: [...service._charsets] };
+  const name = [..."0A4CRQKYEZH="].find((candidate) => {
+    core._inputHandler.selectCharset(`(${candidate}`);
+    return service._charsets[0] === charset;
+  });
+  Object.assign(service, before);
+  return name ?? "B";
+}
