@@ -5,7 +5,7 @@
 import type { FrameWriter } from "./frame-writer.ts";
 import { restoreCharsets } from "./modes.ts";
 import { BREAK_JOIN, background, Painter } from "./painter.ts";
-import { CELL_WORDS, type Charset, type Core, charsetName, type Grid, type Line } from "./xterm.ts";
+import { BG, CELL_WORDS, type Charset, type Core, charsetName, type Grid, type Line } from "./xterm.ts";
 
 export function hasSavedCursor({ savedX, savedY, savedCurAttrData: pen, savedCharset }: Grid): boolean {
   return Boolean(savedX || savedY || pen.fg || pen.bg || savedCharset);
@@ -25,12 +25,16 @@ export function restoreCursor(core: Core, out: FrameWriter): void {
   const { origin } = core.coreService.decPrivateModes;
   const { insertMode } = core.coreService.modes;
   const pen = core._inputHandler._curAttrData;
+  // Restoring a saved cursor can switch an open link off without closing it.
+  const extended = { _ext: pen.extended._ext, urlId: pen.bg & BG.extended ? pen.extended.urlId : 0 };
   const painter = new Painter(core, out);
   const line = grid.lines.get(grid.ybase + grid.y);
   const x = Math.min(grid.x, core.cols);
   const col = line && x >= 2 && painter.width(line, x - 2) === 2 ? x - 2 : x - 1;
   const width = line && col >= 0 ? painter.width(line, col) : -1;
-  const joining = core._inputHandler._parser.precedingJoinState !== 0 && width > 0 && col + width === x;
+  // A resize, or a wide character dropped at the edge, can leave the cursor after a cell in some other pen.
+  const samePen = line?._data[col * CELL_WORDS + 1] === pen.fg >>> 0 && line._data[col * CELL_WORDS + 2] === pen.bg;
+  const joining = core._inputHandler._parser.precedingJoinState !== 0 && width > 0 && col + width === x && samePen;
   // Restoring a saved cursor brings back its charset without designating it. Only doing the same gives that state.
   const undesignated = charset !== charsets[glevel];
   const charsetsFirst = joining || undesignated;
@@ -45,7 +49,7 @@ export function restoreCursor(core: Core, out: FrameWriter): void {
   }
   if (line && joining) {
     moveTo(col);
-    out.pen(pen.fg, pen.bg, pen.extended);
+    out.pen(pen.fg, pen.bg, extended);
     if (insertMode) out.control(`\x1b[${width}P\x1b[4h`);
     out.text(untranslated(line, col, charset));
     return;
@@ -61,7 +65,7 @@ export function restoreCursor(core: Core, out: FrameWriter): void {
   } else moveTo(x);
   if (!charsetsFirst) out.control(restoreCharsets(core));
   if (insertMode) out.control("\x1b[4h");
-  out.pen(pen.fg, pen.bg, pen.extended);
+  out.pen(pen.fg, pen.bg, extended);
 }
 
 /** Erasing to the left keeps a pending wrap, but suits only an empty row. On another, the last cell stays a space. */

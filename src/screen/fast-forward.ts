@@ -76,6 +76,8 @@ function skippable(stretch: Uint8Array, keptLines: number): { from: number; to: 
 
 /** SGRs only assign, so it is enough to replay the last use of each distinct one since the last reset. */
 function penChanges(skipped: Uint8Array): Uint8Array {
+  // Nearly every key is small, and a table is several times quicker than a set.
+  const seenSmall = new Uint8Array(13 ** 3);
   const seen = new Set<number>();
   const bounds: number[] = [];
   let size = 0;
@@ -86,8 +88,13 @@ function penChanges(skipped: Uint8Array): Uint8Array {
     let key = 0;
     if (final - i - 2 > MAX_KEYED_BYTES) key = -1;
     else for (let j = i + 2; j < final; j++) key = key * 13 + (skipped[j] as number) - ZERO + 1;
-    if (seen.has(key)) continue;
-    if (key >= 0) seen.add(key);
+    if (key >= seenSmall.length) {
+      if (seen.has(key)) continue;
+      seen.add(key);
+    } else if (key >= 0) {
+      if (seenSmall[key]) continue;
+      seenSmall[key] = 1;
+    }
     bounds.push(i, final + 1);
     size += final + 1 - i;
     if (startsWithReset(skipped, i + 2)) break;

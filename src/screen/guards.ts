@@ -4,11 +4,13 @@ import { CELL_WORDS, COMBINED, type Core, type Line, type StringParser } from ".
 /** An OSC or DCS string longer than this is ignored. All 256 palette colours fit in one. */
 export const MAX_STRING_CHARS = 8192;
 const MAX_CELL_CHARS = 32;
+/** Programs use REP within one row, so a row is always allowed. */
+const MAX_REPEAT = 256;
 
 export function installGuards(core: Core): void {
   for (const final of "LMST") clampCount(core, final, () => core.rows);
   for (const final of "IZ") clampCount(core, final, () => core.cols);
-  clampCount(core, "b", () => core.cols * core.rows);
+  clampCount(core, "b", () => Math.max(core.cols, MAX_REPEAT));
   limitString(core._inputHandler._parser._oscParser);
   limitString(core._inputHandler._parser._dcsParser);
   limitCombiningMarks(Object.getPrototypeOf(core.buffers.normal.lines.get(0)));

@@ -1,4 +1,4 @@
-// The only file that knows the private shape of @xterm/headless 6.0.0. Its public API parses on a timer and hides the
+// The private shape of @xterm/headless 6.0.0, and the only cast to it. Its public API parses on a timer and hides the
 // pen, saved cursor, charsets and margins. The property tests beside this file fail if an upgrade moves any of it.
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { Terminal } from "@xterm/headless";

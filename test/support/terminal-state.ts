@@ -37,7 +37,7 @@ export function terminalState(terminal: Terminal) {
     normal: bufferState(terminal, normal, 0),
     alternate: active === alt ? bufferState(terminal, alt, alt.ybase) : null,
     cursor: { row: active.y, col: active.x, hidden: core.coreService.isCursorHidden },
-    pen: style(terminal, pen, pen.extended),
+    pen: style(terminal, pen, pen.hasExtendedAttrs() ? pen.extended : undefined),
     charsets: {
       active: charsetName(charsets.charset),
       level: charsets.glevel,
@@ -52,6 +52,23 @@ export function terminalState(terminal: Terminal) {
     },
     title: core._inputHandler._windowTitle,
   };
+}
+
+/** Whether xterm holds something that no sequence can put there and that only a later resize brings to light. */
+export function holdsUnreachableState(terminal: Terminal): boolean {
+  const { cols } = terminal;
+  const { normal, alt } = terminal._core.buffers;
+  return [normal, alt].some((buffer) => {
+    const lines = Array.from({ length: buffer.lines.length }, (_, i) => buffer.lines.get(i));
+    const customTabs = Object.keys(buffer.tabs).some((col) => col % 8) || !buffer.tabs[0];
+    return (
+      buffer.savedX >= cols ||
+      (customTabs && Object.keys(buffer.tabs).some((col) => col >= cols)) ||
+      lines.some((line) => line.getWidth(cols - 1) === 2) ||
+      // Reflow copies the marks of overwritten characters onto their neighbours.
+      lines.some((line) => Object.keys(line._combined).some((col) => !line.isCombined(col)))
+    );
+  });
 }
 
 function bufferState(terminal, buffer, top) {

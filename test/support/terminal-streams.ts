@@ -57,13 +57,16 @@ const string = fc
   .tuple(
     fc.oneof(
       text.map((title) => `2;${title}`),
-      pick("8;;https://example.com/a", "8;id=b;https://example.com/b", "8;;", "8;;"),
       pick("4;1;rgb:12/34/56", "11;#102030", "104", "133;A", "7501;state=working", "7501;state=blocked:id=a"),
       pick("7501;state=clear:id=a"),
     ),
     pick("\x07", "\x1b\\"),
   )
   .map(([payload, end]) => `\x1b]${payload}${end}`);
+
+const link = fc
+  .tuple(pick(";https://example.com/a", "id=b;https://example.com/b"), fc.array(fc.oneof(text, sgr), { maxLength: 3 }))
+  .map(([target, label]) => `\x1b]8;${target}\x1b\\${label.join("")}\x1b]8;;\x07`);
 
 const query = fc.oneof(
   csi(pick("c", ">c", "5n", "6n", "?6n", "?2004$p", ">q", "?u", "18t")),
@@ -84,7 +87,8 @@ const piece = weighted(
   [3, editing],
   [4, setting],
   [1, pick(...ENTER_ALTERNATE, ...LEAVE_ALTERNATE)],
-  [2, string],
+  [1, string],
+  [1, link],
   [1, query],
   [1, malformed],
 );
@@ -105,7 +109,8 @@ export const terminalStream: fc.Arbitrary<TerminalStream> = fc
       if (ENTER_ALTERNATE.includes(part) || LEAVE_ALTERNATE.includes(part)) alternate = ENTER_ALTERNATE.includes(part);
       if (part.cols) {
         steps.push(join(run), part);
-        run = alternate ? ["\x1b[H\x1b[2J\x1b7"] : [];
+        // Until it is next left, xterm's unused alternate buffer keeps its old height and gains a scrollback.
+        run = alternate ? ["\x1b[H\x1b[2J\x1b7"] : ["\x1b[?47h\x1b[?47l"];
       } else run.push(part);
     }
     return { size, steps: [...steps, join(run)] };
