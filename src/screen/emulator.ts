@@ -108,7 +108,11 @@ export class Emulator {
   }
 
   private text(grid: Grid, first: number, count: number): string[] {
-    const line = (index: number): string => grid.lines.get(index)?.translateToString(true, 0, this.core.cols) ?? "";
-    return Array.from({ length: count }, (_, offset) => line(first + offset).trimEnd());
+    const { cols } = this.core;
+    return Array.from({ length: count }, (_, offset) => {
+      const line = grid.lines.get(first + offset);
+      // Narrowing can leave half of a wide character in the last column, which no viewer is sent.
+      return line?.translateToString(true, 0, line.getWidth(cols - 1) === 2 ? cols - 1 : cols).trimEnd() ?? "";
+    });
   }
 }

@@ -40,6 +40,7 @@ export type Line = {
   _combined: Record<number, string | undefined>;
   _extendedAttrs: Record<number, Extended | undefined>;
   isWrapped: boolean;
+  getWidth(col: number): number;
   translateToString(trimRight: boolean, start: number, end: number): string;
   addCodepointToCell(this: Line, col: number, codepoint: number, width: number): void;
 };

@@ -41,7 +41,7 @@ const editing = fc.oneof(
   pick("\x1b[K", "\x1b[1K", "\x1b[2K", "\x1b[J", "\r\x1b[1J", "\x1b[2J", "\x1b[3J", "\x1b[?2K", "\x1b#8"),
 );
 
-const privateMode = pick(1, 6, 7, 9, 12, 25, 45, 66, 1000, 1002, 1003, 1004, 1006, 1016, 1048, 2004, 2026);
+const privateMode = pick(1, 6, 9, 12, 25, 45, 66, 1000, 1002, 1003, 1004, 1006, 1016, 1048, 2004, 2026);
 const setting = fc.oneof(
   csi(fc.tuple(privateMode, pick("h", "l")).map(([mode, final]) => `?${mode}${final}`)),
   csi(fc.tuple(count, count).map(([top, bottom]) => `${top};${bottom}r`)),
@@ -68,6 +68,11 @@ const link = fc
   .tuple(pick(";https://example.com/a", "id=b;https://example.com/b"), fc.array(fc.oneof(text, sgr), { maxLength: 3 }))
   .map(([target, label]) => `\x1b]8;${target}\x1b\\${label.join("")}\x1b]8;;\x07`);
 
+// No wide characters here: without autowrap xterm garbles them at the edge, differently for each chunking.
+const unwrapped = fc
+  .array(fc.oneof(pick("hello world", "e\u0301", "—"), sgr, movement), { maxLength: 6 })
+  .map((parts) => `\x1b[?7l${parts.join("")}\x1b[?7h`);
+
 const query = fc.oneof(
   csi(pick("c", ">c", "5n", "6n", "?6n", "?2004$p", ">q", "?u", "18t")),
   pick("\x1b]11;?\x07", "\x1b]4;1;?\x1b\\", "\x1b]7501;?\x07", "\x1bP$qr\x1b\\", "\x1bP+q544e\x1b\\"),
@@ -89,6 +94,7 @@ const piece = weighted(
   [1, pick(...ENTER_ALTERNATE, ...LEAVE_ALTERNATE)],
   [1, string],
   [1, link],
+  [1, unwrapped],
   [1, query],
   [1, malformed],
 );
