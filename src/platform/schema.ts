@@ -1,4 +1,4 @@
-import { type TLiteral, type TString, type TUnion, Type } from "@sinclair/typebox";
+import { type TLiteral, type TNull, type TSchema, type TString, type TUnion, Type } from "@sinclair/typebox";
 
 type Literals<Values extends readonly string[]> = { -readonly [Index in keyof Values]: TLiteral<Values[Index]> };
 
@@ -12,6 +12,15 @@ export function oneOf<const Values extends readonly string[]>(
     options,
   ) as unknown as TUnion<Literals<Values>>;
 }
+
+export function nullable<Schema extends TSchema>(schema: Schema): TUnion<[Schema, TNull]> {
+  return Type.Union([schema, Type.Null()]);
+}
+
+export const Uuid: TString = Type.String({
+  title: "a UUID",
+  pattern: "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$",
+});
 
 export const Timestamp: TString = Type.String({ description: "RFC 3339", examples: ["2026-01-01T00:00:00.000Z"] });
 

@@ -1,5 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
-import { oneOf, Timestamp } from "../platform/schema.ts";
+import { nullable, oneOf, Timestamp } from "../platform/schema.ts";
 
 export const MIN_COLS = 2;
 export const MAX_COLS = 1000;
@@ -53,9 +53,7 @@ export const SessionSummary = Type.Object({
   name: Type.String(),
   activity: Activity,
   alive: Type.Boolean(),
-  exit_code: Type.Union([Type.Integer(), Type.Null()], {
-    description: "128 + n after signal n; -1 when the PTY host was lost and the code with it",
-  }),
+  exit_code: nullable(Type.Integer({ description: "128 + n after signal n; -1 when the PTY host died" })),
   scrollback_bytes: Type.Integer({ description: "How much raw output a read of the session returns" }),
   scrollback_pos: Type.Integer({ description: "How much the session has printed in all" }),
   cwd: Type.String({ description: "Absolute" }),
@@ -86,7 +84,7 @@ export const SessionScreen = Type.Object({
   rows: Type.Integer(),
   lines: Type.Array(Type.String()),
   cursor: Type.Object({ row: Type.Integer(), col: Type.Integer() }),
-  title: Type.Union([Type.String(), Type.Null()]),
+  title: nullable(Type.String()),
   activity: Activity,
   alive: Type.Boolean(),
   ready: Type.Boolean(),
@@ -105,7 +103,7 @@ export const SessionSweepEntry = Type.Object({
 export type SessionSweepEntry = Static<typeof SessionSweepEntry>;
 
 export const SessionWait = Type.Object({
-  outcome: oneOf(["ready", "awaiting-approval", "blocked", "exited", "changed", "timeout"]),
+  outcome: oneOf(["ready", "idle", "awaiting-approval", "blocked", "exited", "changed", "timeout"]),
   matched: Type.Boolean(),
   waited_ms: Type.Integer(),
   screen: SessionScreen,

@@ -1,0 +1,36 @@
+import { networkInterfaces } from "node:os";
+import { renderUnicodeCompact } from "uqr";
+import type { Config } from "../platform/config/load.ts";
+
+const WHITE_ON_BLACK = "\x1b[97;40m";
+const PLAIN = "\x1b[0m";
+
+export type Welcome = { config: Config; localUrl: string; token: string; tokenFile: string };
+
+/** Says how to sign in. Only a terminal is shown the token: anything else may be a log. */
+export function printWelcome({ config, localUrl, token, tokenFile }: Welcome): void {
+  const url = shareableUrl(config, localUrl);
+  const lines = [`vogt-engine is listening on ${url}`];
+  if (config.sources.token) lines.push(`Sign in with the token from ${config.sources.token}.`);
+  else if (!process.stdout.isTTY) lines.push(`Sign in with the token in ${tokenFile}`);
+  else {
+    const link = `${url}/#token=${encodeURIComponent(token)}`;
+    // Fixed colours, since a scanner needs dark on light whatever the terminal's theme.
+    const code = renderUnicodeCompact(link, { border: 2 }).split("\n");
+    lines.push("", ...code.map((row) => `  ${WHITE_ON_BLACK}${row}${PLAIN}`), "", `Sign in: ${link}`);
+    if (/\/\/(127\.|localhost:|\[::1\])/.test(url)) {
+      lines.push("Only this machine can open that. For a phone on your network, add --bind 0.0.0.0:8910.");
+    }
+    lines.push("Ctrl-C stops the engine and leaves the sessions running; `vogt-engine stop` ends them too.");
+  }
+  console.log(lines.join("\n"));
+}
+
+/** With a wildcard bind, an address that a phone on the same network can reach. */
+function shareableUrl({ bind }: Config, localUrl: string): string {
+  if (bind.hostname !== "0.0.0.0" && bind.hostname !== "::") return localUrl;
+  const external = Object.values(networkInterfaces())
+    .flat()
+    .find((address) => address?.family === "IPv4" && !address.internal);
+  return external ? localUrl.replace("127.0.0.1", external.address) : localUrl;
+}

@@ -1,0 +1,43 @@
+import { accessSync, constants, existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { messageOf, Refusal } from "../errors.ts";
+import { isInside, workspaceDirectory } from "../workspace.ts";
+import { type Config, settingError } from "./load.ts";
+import type { SettingKey } from "./settings.ts";
+
+/** Checks the settings that name things on disk, makes the directories that are ours to make, and gives real paths. */
+export function prepareDirectories(config: Config): Config {
+  const check = <Result>(key: SettingKey, work: () => Result): Result => {
+    try {
+      return work();
+    } catch (error) {
+      throw settingError(config, key, error instanceof Refusal ? error.detail : messageOf(error));
+    }
+  };
+
+  const stateDir = check("state_dir", () => {
+    mkdirSync(config.state_dir, { recursive: true, mode: 0o700 });
+    accessSync(config.state_dir, constants.W_OK);
+    return realpathSync(config.state_dir);
+  });
+
+  const workspaceRoot = check("workspace_root", () => {
+    if (!config.sources.workspace_root) mkdirSync(config.workspace_root, { recursive: true });
+    if (!existsSync(config.workspace_root)) throw new Error(`${config.workspace_root} does not exist`);
+    const root = realpathSync(config.workspace_root);
+    if (!statSync(root).isDirectory()) throw new Error(`${root} is not a directory`);
+    // The file routes serve all of the workspace, so it must not hold the user's keys or ours.
+    const home = existsSync(homedir()) ? realpathSync(homedir()) : homedir();
+    if (root === "/" || root === home) throw new Error(`${root} is too wide; choose a directory that holds only work`);
+    if (isInside(root, stateDir)) throw new Error(`${root} holds the state directory ${stateDir}`);
+    return root;
+  });
+
+  const defaultCwd = check("default_cwd", () =>
+    workspaceDirectory(workspaceRoot, config.default_cwd ?? "", "the path"),
+  );
+  if (!Bun.which(config.default_shell)) {
+    throw settingError(config, "default_shell", `${config.default_shell} is not a program that can be run`);
+  }
+  return { ...config, state_dir: stateDir, workspace_root: workspaceRoot, default_cwd: defaultCwd };
+}

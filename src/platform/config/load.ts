@@ -1,0 +1,73 @@
+import { readFileSync } from "node:fs";
+import { CommandError, messageOf } from "../errors.ts";
+import { envName, SETTINGS, type SettingKey, type Settings } from "./settings.ts";
+
+export type ConfigFlags = { config?: string; bind?: string; token?: string };
+
+export type Config = Settings & {
+  /** Where each setting that is not at its default came from, worded for a message. */
+  sources: Partial<Record<SettingKey, string>>;
+};
+
+/** EX_CONFIG of sysexits.h: lets a supervisor tell a wrong setting from a crash. */
+export const EXIT_BAD_CONFIG = 78;
+
+const KEYS = Object.keys(SETTINGS) as SettingKey[];
+
+/** Flags win over the environment, which wins over the file. An empty value counts as unset. */
+export function loadConfig(flags: ConfigFlags, env: NodeJS.ProcessEnv): Config {
+  const path = flags.config ?? (env.ENGINE_CONFIG || undefined);
+  const file = path ? readConfigFile(path, flags.config ? "--config" : "ENGINE_CONFIG") : {};
+  const config = { sources: {} } as Config;
+  for (const key of KEYS) {
+    const candidates: [unknown, string][] = [
+      [(flags as Record<string, unknown>)[key], `--${key}`],
+      [env[envName(key)], envName(key)],
+      [file[key], `the file ${path}`],
+    ];
+    const given = candidates.find(([raw]) => raw !== undefined && !(typeof raw === "string" && raw.trim() === ""));
+    if (given) config.sources[key] = given[1];
+    Object.assign(config, { [key]: given ? parseSetting(config, key, given[0]) : SETTINGS[key].fallback() });
+  }
+  return config;
+}
+
+function parseSetting(config: Config, key: SettingKey, raw: unknown): unknown {
+  try {
+    return SETTINGS[key].parse(raw);
+  } catch (error) {
+    const got = SETTINGS[key].secret || typeof raw === "object" ? "" : `; got ${JSON.stringify(raw)}`;
+    throw settingError(config, key, messageOf(error) + got);
+  }
+}
+
+export function settingError(config: Config, key: SettingKey, cause: string): CommandError {
+  const source = config.sources[key] ? `from ${config.sources[key]}` : `the default; set ${envName(key)} to change it`;
+  return new CommandError(`${key} (${source}): ${cause}`, EXIT_BAD_CONFIG);
+}
+
+function readConfigFile(path: string, source: string): Record<string, unknown> {
+  const refuse = (cause: string): CommandError =>
+    new CommandError(`the config file ${path} (from ${source}): ${cause}`, EXIT_BAD_CONFIG);
+  let table: Record<string, unknown>;
+  try {
+    table = Bun.TOML.parse(new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path))) as typeof table;
+  } catch (error) {
+    const line = (error as { position?: { line: number } }).position?.line;
+    throw refuse(`${line ? `line ${line}: ` : ""}${messageOf(error)}`);
+  }
+  const unknown = Object.keys(table).find((key) => !Object.hasOwn(SETTINGS, key));
+  if (unknown !== undefined) throw refuse(`${JSON.stringify(unknown)} is not a setting; see docs/configuration.md`);
+  return table;
+}
+
+/** The values of the secret settings. */
+export function secretValues(config: Config): string[] {
+  return KEYS.flatMap((key) => (SETTINGS[key].secret && config[key] ? [String(config[key])] : []));
+}
+
+/** `ENGINE_*` variables that set nothing. Other software shares the prefix, so they earn a warning and no more. */
+export function unknownVariables(env: NodeJS.ProcessEnv): string[] {
+  const known = new Set(["ENGINE_CONFIG", ...KEYS.map(envName)]);
+  return Object.keys(env).filter((name) => name.startsWith("ENGINE_") && !known.has(name));
+}

@@ -1,0 +1,77 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { Type } from "@sinclair/typebox";
+import { LOG_LEVELS, type LogLevel } from "../log.ts";
+import * as value from "./values.ts";
+
+export type Setting<Value> = {
+  parse: value.Parse<NonNullable<Value>>;
+  fallback(): Value;
+  /** Default: `ENGINE_` and the key in capitals. */
+  env?: string;
+  /** Never quoted in a message, and never passed on to a session. */
+  secret?: boolean;
+};
+
+type Extras = Pick<Setting<unknown>, "env" | "secret">;
+
+function setting<Value>(parse: value.Parse<Value & {}>, fallback: () => Value, extras: Extras = {}): Setting<Value> {
+  return { parse, fallback, ...extras };
+}
+
+function optional<Value>(parse: value.Parse<Value & {}>, extras: Extras = {}): Setting<Value | undefined> {
+  return { parse, fallback: () => undefined, ...extras };
+}
+
+const KiB = 1024;
+const MiB = 1024 * KiB;
+const HOUR_MS = 3_600_000;
+
+const Strings = Type.Array(Type.String());
+
+const ConfiguredTemplate = Type.Object(
+  {
+    name: Type.String({ minLength: 1 }),
+    description: Type.Optional(Type.String()),
+    command: Type.Optional(Type.Array(Type.String(), { minItems: 1 })),
+    cwd: Type.Optional(Type.String()),
+    env: Type.Optional(Type.Array(Type.Array(Type.String(), { minItems: 2, maxItems: 2 }))),
+    tags: Type.Optional(Strings),
+    default_name: Type.Optional(Type.String()),
+    match_repo_names: Type.Optional(Strings),
+    match_path_prefixes: Type.Optional(Strings),
+  },
+  { additionalProperties: false },
+);
+
+/** Every setting, by its key in the TOML file. docs/configuration.md describes each. */
+export const SETTINGS = {
+  bind: setting(value.bindAddress, () => ({ hostname: "127.0.0.1", port: 8910 })),
+  token: optional(value.token, { secret: true }),
+  state_dir: setting(value.path, () => join(homedir(), ".local/share/vogt-engine")),
+  workspace_root: setting(value.path, () => join(homedir(), "Working")),
+  allowed_origins: setting(value.list(value.origin), (): string[] => []),
+  token_mutating_request_limit_per_minute: setting(value.integer(1, 1_000_000), () => 600, {
+    env: "ENGINE_MUTATING_REQUEST_LIMIT_PER_MINUTE",
+  }),
+  ws_query_token: setting(value.flag, () => false),
+  log_level: setting(value.choice(LOG_LEVELS), (): LogLevel => (process.stderr.isTTY ? "warn" : "info")),
+
+  default_shell: setting(value.text, () => process.env.SHELL || Bun.which("bash") || "/bin/sh"),
+  default_cwd: optional(value.text),
+  session_templates: optional(value.structured(Type.Array(ConfiguredTemplate))),
+  max_sessions: setting(value.integer(1, 100_000), () => 2000),
+  scrollback_bytes: setting(value.size(KiB, 64 * MiB), () => 4 * MiB),
+  log_max_bytes: setting(value.size(MiB, 64 * 1024 * MiB), () => 64 * MiB),
+  activity_idle_after_ms: setting(value.integer(10, HOUR_MS), () => 1500),
+  screen_idle_after_ms: setting(value.integer(10, HOUR_MS), () => 10_000),
+  pty_driver: optional(value.choice(["native", "bun-pty"])),
+};
+
+export type SettingKey = keyof typeof SETTINGS;
+
+export type Settings = { [Key in SettingKey]: ReturnType<(typeof SETTINGS)[Key]["fallback"]> };
+
+export function envName(key: SettingKey): string {
+  return SETTINGS[key].env ?? `ENGINE_${key.toUpperCase()}`;
+}

@@ -1,0 +1,93 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import type { Static, TSchema } from "@sinclair/typebox";
+import bytes from "bytes";
+import { firstProblem } from "../validate.ts";
+
+/** Turns a value from a flag or the environment (always text) or from the TOML file into a setting, or throws why not. */
+export type Parse<Value> = (raw: unknown) => Value;
+
+export type BindAddress = { hostname: string; port: number };
+
+export const text: Parse<string> = (raw) => {
+  if (typeof raw !== "string") throw new Error("expected text in quotes");
+  return raw.trim();
+};
+
+export const path: Parse<string> = (raw) => {
+  const given = text(raw);
+  return given === "~" || given.startsWith("~/") ? join(homedir(), given.slice(1)) : resolve(given);
+};
+
+export const flag: Parse<boolean> = (raw) => {
+  const word = String(raw).trim().toLowerCase();
+  if (["true", "1", "yes", "on"].includes(word)) return true;
+  if (["false", "0", "no", "off"].includes(word)) return false;
+  throw new Error("expected true or false");
+};
+
+export function integer(minimum: number, maximum: number): Parse<number> {
+  return (raw) => {
+    const value = typeof raw === "string" || typeof raw === "number" ? Number(raw) : Number.NaN;
+    if (Number.isInteger(value) && value >= minimum && value <= maximum) return value;
+    throw new Error(`expected a whole number from ${minimum} to ${maximum}`);
+  };
+}
+
+/** A count of bytes, or a size such as `512M`, `4MB` or `2GiB`. Every unit is a power of 1024. */
+export function size(minimum: number, maximum: number): Parse<number> {
+  return (raw) => {
+    // The library reads "4 bananas" as 4 and knows only the "MB" spelling.
+    const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) *(?:([kmgt])i?)?b?$/i.exec(String(raw).trim()) ?? [];
+    const value = amount === undefined ? null : bytes.parse(unit ? `${amount}${unit}b` : amount);
+    if (value !== null && value >= minimum && value <= maximum) return value;
+    throw new Error(`expected a size from ${bytes.format(minimum)} to ${bytes.format(maximum)}`);
+  };
+}
+
+export function choice<const Choice extends string>(choices: readonly Choice[]): Parse<Choice> {
+  return (raw) => {
+    const chosen = choices.find((candidate) => candidate === text(raw).toLowerCase());
+    if (!chosen) throw new Error(`expected one of ${choices.join(", ")}`);
+    return chosen;
+  };
+}
+
+/** A TOML array, or text with commas between the items. */
+export function list<Item>(item: Parse<Item>): Parse<Item[]> {
+  return (raw) => (Array.isArray(raw) ? raw : text(raw).split(",").filter(text)).map(item);
+}
+
+/** TOML tables and arrays, or the same as JSON text. */
+export function structured<Schema extends TSchema>(schema: Schema): Parse<Static<Schema>> {
+  return (raw) => {
+    const value = typeof raw === "string" ? JSON.parse(raw) : raw;
+    const problem = firstProblem(schema, value, "the value");
+    if (problem) throw new Error(problem);
+    return value;
+  };
+}
+
+export const bindAddress: Parse<BindAddress> = (raw) => {
+  const [, bracketed, plain, port] = /^(?:\[([\da-f:.]+)\]|([\w.-]+)):(\d{1,5})$/i.exec(text(raw)) ?? [];
+  const hostname = bracketed ?? plain;
+  if (!hostname || Number(port) > 65535) throw new Error("expected host:port, such as 127.0.0.1:8910 or [::]:8910");
+  return { hostname, port: Number(port) };
+};
+
+export const origin: Parse<string> = (raw) => {
+  const url = URL.parse(text(raw));
+  if (!url?.host || !["", "/"].includes(url.pathname) || url.search || url.hash) {
+    throw new Error("expected origins such as https://vogt.example.com, with no path");
+  }
+  return `${url.protocol}//${url.host}`;
+};
+
+export const MIN_TOKEN_LENGTH = 16;
+
+export const token: Parse<string> = (raw) => {
+  const value = text(raw);
+  if (value.length < MIN_TOKEN_LENGTH) throw new Error(`expected at least ${MIN_TOKEN_LENGTH} characters`);
+  if (!/^[\x21-\x7e]+$/.test(value)) throw new Error("expected ASCII with no spaces, as it travels in a header");
+  return value;
+};

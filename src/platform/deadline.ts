@@ -1,0 +1,27 @@
+/** Runs `work` with a signal that aborts after `ms`, or with `parent`. The timer ends with the work. */
+export async function withDeadline<Result>(
+  ms: number,
+  parent: AbortSignal | undefined,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(), ms);
+  try {
+    return await work(parent ? AbortSignal.any([parent, deadline.signal]) : deadline.signal);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Tries `attempt` every `everyMs` until it gives a value; undefined once `forMs` have passed. */
+export async function retry<Value>(
+  { everyMs, forMs }: { everyMs: number; forMs: number },
+  attempt: () => Value | undefined | Promise<Value | undefined>,
+): Promise<Value | undefined> {
+  const giveUpAt = performance.now() + forMs;
+  for (;;) {
+    const value = await attempt();
+    if (value !== undefined || performance.now() >= giveUpAt) return value;
+    await Bun.sleep(everyMs);
+  }
+}

@@ -1,0 +1,50 @@
+const REFUSALS = {
+  "bad-request": { status: 400, label: "bad request" },
+  unauthorized: { status: 401, label: "unauthorized" },
+  forbidden: { status: 403, label: "forbidden" },
+  "not-found": { status: 404, label: "not found" },
+  conflict: { status: 409, label: "conflict" },
+  "too-large": { status: 413, label: "payload too large" },
+  "rate-limited": { status: 429, label: "rate limited" },
+  internal: { status: 500, label: "internal" },
+  io: { status: 500, label: "io error" },
+  pty: { status: 500, label: "pty error" },
+  "bad-gateway": { status: 502, label: "bad gateway" },
+  unavailable: { status: 503, label: "unavailable" },
+} as const;
+
+export type RefusalKind = keyof typeof REFUSALS;
+
+/** An expected failure of an operation. Its message is safe to show to the caller. */
+export class Refusal extends Error {
+  readonly status: number;
+
+  constructor(
+    readonly kind: RefusalKind,
+    readonly detail: string = "",
+    readonly retryAfterSeconds?: number,
+  ) {
+    const { status, label } = REFUSALS[kind];
+    super(detail ? `${label}: ${detail}` : label);
+    this.status = status;
+  }
+}
+
+/** A failure that ends a command with a message and no stack trace. */
+export class CommandError extends Error {
+  constructor(
+    message: string,
+    readonly exitCode: number = 1,
+  ) {
+    super(message);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The errno or SQLite code of a system error. */
+export function codeOf(error: unknown): string | undefined {
+  return (error as { code?: string } | null)?.code;
+}

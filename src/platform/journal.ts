@@ -1,0 +1,74 @@
+import { and, desc, eq, lte } from "drizzle-orm";
+import { Bus } from "./bus.ts";
+import type { Database } from "./database.ts";
+import type { Log } from "./log.ts";
+import { journalEntries } from "./tables.ts";
+
+export type JournalEntry<Value> = { seq: number; value: Value };
+
+export const JOURNAL_CAPACITY = 4096;
+const PRUNE_EVERY = 256;
+
+/**
+ * The latest values of a numbered stream, kept across restarts.
+ * Readers hold a sequence number in place of a queue, so a slow one costs nothing.
+ */
+export class Journal<Value> {
+  readonly appended: Bus<JournalEntry<Value>>;
+  private entries: JournalEntry<Value>[];
+
+  constructor(
+    private readonly name: string,
+    private readonly database: Database,
+    private readonly log: Log,
+  ) {
+    this.appended = new Bus(log);
+    this.entries = database
+      .select({ seq: journalEntries.seq, value: journalEntries.value })
+      .from(journalEntries)
+      .where(eq(journalEntries.journal, name))
+      .orderBy(desc(journalEntries.seq))
+      .limit(JOURNAL_CAPACITY)
+      .all()
+      .reverse() as JournalEntry<Value>[];
+  }
+
+  get lastSeq(): number {
+    return this.entries.at(-1)?.seq ?? 0;
+  }
+
+  /** The oldest sequence number still held. */
+  get firstSeq(): number {
+    return this.entries[0]?.seq ?? 1;
+  }
+
+  append(value: Value): void {
+    const entry = { seq: this.lastSeq + 1, value };
+    this.entries.push(entry);
+    if (this.entries.length >= JOURNAL_CAPACITY + PRUNE_EVERY) this.entries = this.entries.slice(-JOURNAL_CAPACITY);
+    this.store(entry);
+    this.appended.publish(entry);
+  }
+
+  /** The entries held with a number above `seq`, oldest first. */
+  after(seq: number): JournalEntry<Value>[] {
+    return this.entries.slice(this.entries.findLastIndex((entry) => entry.seq <= seq) + 1);
+  }
+
+  private store({ seq, value }: JournalEntry<Value>): void {
+    try {
+      this.database.insert(journalEntries).values({ journal: this.name, seq, value }).run();
+      if (seq % PRUNE_EVERY !== 0) return;
+      this.database
+        .delete(journalEntries)
+        .where(and(eq(journalEntries.journal, this.name), lte(journalEntries.seq, seq - JOURNAL_CAPACITY)))
+        .run();
+    } catch (error) {
+      // Live readers matter more than replay after a restart.
+      this.log.warn({ err: error, journal: this.name }, "could not store a journal entry");
+    }
+  }
+}
+
+/** What `/api/events` carries. Each feature declares its own events. */
+export type EventSink<Event extends { type: string }> = { append(event: Event): void };

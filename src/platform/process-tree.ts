@@ -1,0 +1,54 @@
+import { listProcesses, type ProcessInfo, signalProcess, startedWith } from "./processes.ts";
+
+/**
+ * A tree is its root, whatever shares the root's terminal session or group, whatever carries its marker in the
+ * environment (a daemon that has left both), and every descendant of those.
+ */
+export type ProcessTree = {
+  /** Absent once the root has exited, when its pid may belong to a stranger. */
+  root?: number;
+  /** `NAME=value` */
+  marker: string;
+};
+
+const MAX_ROUNDS = 20;
+
+/** The members of the trees. Nothing in `spared`, or below it, is one. */
+export async function treeMembers(trees: ProcessTree[], spared: number[]): Promise<ProcessInfo[]> {
+  const living = (await listProcesses()).filter(({ pid, zombie }) => !zombie && !spared.includes(pid));
+  const roots = new Set(trees.flatMap((tree) => tree.root ?? []));
+  const marked = await startedWith(
+    living.map(({ pid }) => pid),
+    new Set(trees.map((tree) => tree.marker)),
+  );
+  const markedPids = new Set(marked);
+  const members = new Set(
+    living.filter(
+      ({ pid, group, session }) => markedPids.has(pid) || [pid, group, session].some((id) => roots.has(id)),
+    ),
+  );
+  const children = Map.groupBy(living, ({ parent }) => parent);
+  for (const member of members) for (const child of children.get(member.pid) ?? []) members.add(child);
+  return [...members];
+}
+
+/**
+ * Kills every member, looking again until no new one appears, since a member may fork while it is being listed.
+ * `killRoots` runs after the first look, when the roots' children have been found and before they are orphaned.
+ */
+export async function killTrees(
+  trees: ProcessTree[],
+  spared: number[],
+  killRoots: () => Promise<unknown>,
+): Promise<void> {
+  const signalled = new Set<number>();
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const fresh = (await treeMembers(trees, spared)).filter(({ pid }) => !signalled.has(pid));
+    if (round === 0) await killRoots();
+    if (fresh.length === 0) return;
+    for (const { pid } of fresh) {
+      signalled.add(pid);
+      signalProcess(pid, "SIGKILL");
+    }
+  }
+}

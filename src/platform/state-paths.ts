@@ -1,0 +1,29 @@
+import { join } from "node:path";
+
+export type StatePaths = {
+  root: string;
+  database: string;
+  token: string;
+  engineLock: string;
+  /** The running engine's pid and URL. */
+  engineInfo: string;
+  hostLock: string;
+  hostSocket: string;
+  hostLog: string;
+  outputDir(sessionId: string): string;
+};
+
+/** Where everything lives in the state directory. The host's paths are part of its protocol. */
+export function statePaths(root: string): StatePaths {
+  return {
+    root,
+    database: join(root, "engine.db"),
+    token: join(root, "token"),
+    engineLock: join(root, "engine.lock"),
+    engineInfo: join(root, "engine.json"),
+    hostLock: join(root, "host.lock"),
+    hostSocket: join(root, "host.sock"),
+    hostLog: join(root, "host.log"),
+    outputDir: (sessionId) => join(root, "output", sessionId),
+  };
+}

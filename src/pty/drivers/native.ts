@@ -1,0 +1,49 @@
+import type { Driver } from "./driver.ts";
+
+// A background job can hold the terminal open after the child has gone, so the end of output may never come.
+const QUIET_AFTER_EXIT_MS = 100;
+const MAX_WAIT_AFTER_EXIT_MS = 1000;
+
+export const nativeDriver: Driver = ({ command, cwd, env, cols, rows }, events) => {
+  const outputEnded = Promise.withResolvers<void>();
+  let open = true;
+  let quiet: Timer | undefined;
+
+  // The terminal is given as options: one built beforehand would not become the controlling terminal.
+  const child = Bun.spawn(command, {
+    cwd,
+    env,
+    terminal: {
+      cols,
+      rows,
+      data: (_, bytes) => {
+        if (!open) return;
+        quiet?.refresh();
+        events.output(bytes);
+      },
+      drain: () => events.drained(),
+      exit: () => outputEnded.resolve(),
+    },
+  });
+  const terminal = child.terminal as Bun.Terminal;
+
+  void child.exited.then(async (code) => {
+    // The immediate lets output that is already waiting be read first, should the timer have fired late.
+    const giveUp = (): void => void setImmediate(outputEnded.resolve);
+    quiet = setTimeout(giveUp, QUIET_AFTER_EXIT_MS);
+    const limit = setTimeout(giveUp, MAX_WAIT_AFTER_EXIT_MS);
+    await outputEnded.promise;
+    clearTimeout(quiet);
+    clearTimeout(limit);
+    open = false;
+    terminal.close();
+    events.exited(code);
+  });
+
+  return {
+    pid: child.pid,
+    write: (bytes) => void (terminal.closed || terminal.write(bytes)),
+    resize: (newCols, newRows) => void (terminal.closed || terminal.resize(newCols, newRows)),
+    signal: (signal) => child.kill(signal),
+  };
+};

@@ -1,0 +1,116 @@
+import type { Socket } from "bun";
+import { Refusal } from "../platform/errors.ts";
+import { FrameDecoder, FrameWriter } from "./framing.ts";
+import type { HostMessage, Requests, RequestType } from "./protocol.ts";
+import { withSocketPath } from "./socket-path.ts";
+
+export type Hello = Extract<HostMessage, { type: "hello" }>;
+export type HostEvent = Exclude<HostMessage, { type: "reply" }>;
+
+export type ConnectionObserver = {
+  event(event: HostEvent, body: Uint8Array): void;
+  closed(): void;
+};
+
+export type Reply<Type extends RequestType> = { result: Requests[Type]["result"]; body: Uint8Array };
+
+type Pending = { resolve(reply: { result: unknown; body: Uint8Array }): void; reject(error: Error): void };
+
+/** How long the host may be silent while it owes a reply. */
+export const HOST_TIMEOUT_MS = 10_000;
+const MAX_QUEUED_BYTES = 16 * 1024 * 1024;
+
+/** The engine's side of one connection to the host: requests with their replies, and the host's events. */
+export class HostConnection {
+  private readonly pending = new Map<number, Pending>();
+  private socket: Socket | undefined;
+  private writer: FrameWriter | undefined;
+  private lastSeq = 0;
+  private watchdog: Timer | undefined;
+  private heard = false;
+
+  private constructor(private readonly observer: ConnectionObserver) {}
+
+  /** Undefined when nothing listens there. */
+  static async open(socketPath: string, observer: ConnectionObserver): Promise<HostConnection | undefined> {
+    const connection = new HostConnection(observer);
+    const decoder = new FrameDecoder<HostMessage>((message, body) => connection.receive(message, body));
+    const socket: Bun.SocketHandler<undefined> = {
+      open(opened) {
+        connection.socket = opened;
+        connection.writer = new FrameWriter(opened);
+      },
+      data: (_, chunk) => decoder.push(chunk),
+      drain: () => connection.writer?.flush(),
+      error: (failed) => failed.terminate(),
+      close: () => connection.closed(),
+    };
+    return withSocketPath(socketPath, (unix) => Bun.connect({ unix, socket })).then(
+      () => connection,
+      () => undefined,
+    );
+  }
+
+  /** `onResult` runs before any event that follows the reply, which a promise could not guarantee. */
+  request<Type extends RequestType>(
+    type: Type,
+    ask: Requests[Type]["ask"],
+    body?: Uint8Array,
+    onResult?: (result: Requests[Type]["result"]) => void,
+  ): Promise<Reply<Type>> {
+    return new Promise((resolve, reject) => {
+      if (!this.writer) throw new Refusal("pty", "the PTY host is not running");
+      if (this.writer.queuedBytes > MAX_QUEUED_BYTES) throw notAnswering();
+      const seq = ++this.lastSeq;
+      this.writer.send({ type, seq, ...ask }, body);
+      const settle = (reply: Reply<Type>): void => {
+        onResult?.(reply.result);
+        resolve(reply);
+      };
+      this.pending.set(seq, { resolve: settle as Pending["resolve"], reject });
+      if (!this.watchdog) this.watch();
+    });
+  }
+
+  close(): void {
+    this.socket?.end();
+  }
+
+  private watch(): void {
+    this.heard = false;
+    this.watchdog = setTimeout(() => {
+      this.watchdog = undefined;
+      if (!this.heard) this.rejectAll(notAnswering());
+      else if (this.pending.size > 0) this.watch();
+    }, HOST_TIMEOUT_MS).unref();
+  }
+
+  private receive(message: HostMessage, body: Uint8Array): void {
+    this.heard = true;
+    if (message.type !== "reply") {
+      this.observer.event(message, body);
+      return;
+    }
+    const pending = this.pending.get(message.seq);
+    this.pending.delete(message.seq);
+    if (message.error === undefined) pending?.resolve({ result: message.result, body });
+    else pending?.reject(new Refusal("pty", message.error));
+  }
+
+  private closed(): void {
+    if (!this.writer) return;
+    this.writer = undefined;
+    clearTimeout(this.watchdog);
+    this.rejectAll(new Refusal("pty", "the connection to the PTY host closed"));
+    this.observer.closed();
+  }
+
+  private rejectAll(error: Error): void {
+    for (const { reject } of this.pending.values()) reject(error);
+    this.pending.clear();
+  }
+}
+
+export function notAnswering(): Refusal {
+  return new Refusal("unavailable", "the PTY host is not answering; it may be stopped or overloaded", 5);
+}

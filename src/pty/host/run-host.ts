@@ -1,0 +1,71 @@
+import { chmodSync, existsSync, rmSync } from "node:fs";
+import { messageOf } from "../../platform/errors.ts";
+import { tryLock } from "../../platform/lock.ts";
+import { statePaths } from "../../platform/state-paths.ts";
+import { FrameDecoder } from "../framing.ts";
+import type { Request } from "../protocol.ts";
+import { withSocketPath } from "../socket-path.ts";
+import { EngineLink } from "./engine-link.ts";
+import { Terminals } from "./terminals.ts";
+
+const CHECK_EVERY_MS = 10_000;
+
+type Connection = { link: EngineLink; decoder: FrameDecoder<Request> };
+
+/** Runs the PTY host of a state directory until it has neither terminals nor an engine. */
+export async function runHost(stateDir: string): Promise<void> {
+  const paths = statePaths(stateDir);
+  const lock = tryLock(paths.hostLock);
+  if (!lock) return;
+
+  const report = (message: string): void => console.error(`${new Date().toISOString()} ${message}`);
+  // Days of work hang on this process, so no stray fault or hang-up may end it.
+  process.on("uncaughtException", (error) => report(`unexpected: ${error.stack}`));
+  process.on("SIGHUP", () => undefined);
+
+  const terminals = new Terminals(paths, report);
+  const exitIfUnneeded = (): void => {
+    if (terminals.isNeeded) return;
+    rmSync(paths.hostSocket, { force: true });
+    lock.release();
+    process.exit(0);
+  };
+
+  const listen = async (): Promise<Bun.UnixSocketListener<Connection>> => {
+    rmSync(paths.hostSocket, { force: true });
+    // The mask covers the moment before chmod; children must not inherit it.
+    const mask = process.umask(0o077);
+    try {
+      const listener = await withSocketPath(paths.hostSocket, async (unix) => Bun.listen({ unix, socket: handlers }));
+      chmodSync(paths.hostSocket, 0o600);
+      return listener;
+    } finally {
+      process.umask(mask);
+    }
+  };
+
+  const handlers: Bun.SocketHandler<Connection> = {
+    open(socket) {
+      const link = new EngineLink(socket);
+      socket.data = { link, decoder: new FrameDecoder((request, body) => terminals.serve(link, request, body)) };
+      terminals.connected(link);
+    },
+    data: (socket, chunk) => socket.data.decoder.push(chunk),
+    drain: (socket) => socket.data.link.drained(),
+    error(socket, error) {
+      report(`dropping the engine's connection: ${messageOf(error)}`);
+      socket.terminate();
+    },
+    close(socket) {
+      terminals.disconnected(socket.data.link);
+      exitIfUnneeded();
+    },
+  };
+
+  await listen();
+  setInterval(() => {
+    exitIfUnneeded();
+    // Without its socket the host could never be reached again.
+    if (!existsSync(paths.hostSocket) && existsSync(paths.root)) void listen();
+  }, CHECK_EVERY_MS);
+}

@@ -1,0 +1,117 @@
+import { messageOf } from "../../platform/errors.ts";
+import type { StatePaths } from "../../platform/state-paths.ts";
+import type { Driver } from "../drivers/driver.ts";
+import { nativeDriver } from "../drivers/native.ts";
+import { type DriverName, PROTOCOL_VERSION, type Request, type SpawnOptions, type TerminalState } from "../protocol.ts";
+import type { EngineLink } from "./engine-link.ts";
+import { HostedTerminal } from "./hosted-terminal.ts";
+
+/** An acknowledgement waits this long so that it does not compete with the echo of the key it acknowledges. */
+const WRITE_ACK_DELAY_MS = 1;
+
+/** Every terminal of the host, and the engine's requests about them. */
+export class Terminals {
+  private readonly terminals = new Map<string, HostedTerminal>();
+  private link: EngineLink | undefined;
+  private acks: { seq: number; result: unknown }[] = [];
+
+  constructor(
+    private readonly paths: StatePaths,
+    private readonly report: (message: string) => void,
+  ) {}
+
+  get isNeeded(): boolean {
+    return this.link !== undefined || this.terminals.size > 0;
+  }
+
+  /** Only the holder of the engine lock connects, so an earlier connection is a dead engine's. */
+  connected(link: EngineLink): void {
+    const earlier = this.link;
+    this.link = link;
+    this.acks = [];
+    earlier?.socket.terminate();
+    const terminals = [...this.terminals.values()].map((terminal) => terminal.handOver());
+    link.send({ type: "hello", version: PROTOCOL_VERSION, pid: process.pid, terminals });
+  }
+
+  disconnected(link: EngineLink): void {
+    if (this.link === link) this.link = undefined;
+  }
+
+  serve(link: EngineLink, request: Request, body: Uint8Array): void {
+    const { seq } = request;
+    const reply = (result: unknown, bytes?: Uint8Array): void => link.send({ type: "reply", seq, result }, bytes);
+    try {
+      switch (request.type) {
+        case "spawn":
+          reply(this.spawn(request));
+          return;
+        case "write":
+          this.acknowledge(seq, this.find(request.id).write(body, request));
+          return;
+        case "read": {
+          const terminal = this.find(request.id);
+          const chunk = terminal.read(request.from, request.maxBytes);
+          reply(chunk?.offset ?? terminal.end, chunk?.bytes);
+          return;
+        }
+        case "resize":
+          this.find(request.id).resize(request.cols, request.rows);
+          break;
+        case "signal":
+          this.find(request.id).signal(request.signal);
+          break;
+        case "release":
+          this.release(request.id);
+          break;
+        default:
+          throw new Error("unsupported");
+      }
+      reply(null);
+    } catch (error) {
+      link.send({ type: "reply", seq, error: messageOf(error) });
+    }
+  }
+
+  private acknowledge(seq: number, result: unknown): void {
+    if (this.acks.push({ seq, result }) > 1) return;
+    setTimeout(() => {
+      for (const ack of this.acks.splice(0)) this.link?.send({ type: "reply", ...ack });
+    }, WRITE_ACK_DELAY_MS);
+  }
+
+  private find(id: string): HostedTerminal {
+    const terminal = this.terminals.get(id);
+    if (!terminal) throw new Error(`the host has no terminal ${id}`);
+    return terminal;
+  }
+
+  private spawn(options: SpawnOptions): TerminalState {
+    const { id } = options;
+    if (this.terminals.has(id)) throw new Error(`the host already has a terminal ${id}`);
+    const terminal = new HostedTerminal(options, loadDriver(options.driver), this.paths.outputDir(id), {
+      output: (chunk) => {
+        this.link?.sendOutput(id, chunk);
+        return this.link !== undefined;
+      },
+      resized: (size) => this.link?.send({ type: "resized", id, size }),
+      exited: (exit, end) => this.link?.send({ type: "exited", id, end, exit }),
+      logFailed: (error) => this.report(`cannot log terminal ${id}: ${messageOf(error)}`),
+    });
+    this.terminals.set(id, terminal);
+    return terminal.handOver();
+  }
+
+  private release(id: string): void {
+    const terminal = this.terminals.get(id);
+    if (terminal && !terminal.exited) throw new Error(`terminal ${id} is still running`);
+    terminal?.close();
+    this.terminals.delete(id);
+  }
+}
+
+function loadDriver(name: DriverName = "Terminal" in Bun ? "native" : "bun-pty"): Driver {
+  if (name === "native") return nativeDriver;
+  // Loaded on demand, as it opens a native library; synchronously, so that requests keep their order.
+  return (require("../drivers/bun-pty.ts") as typeof import("../drivers/bun-pty.ts")).bunPtyDriver;
+}

@@ -1,0 +1,69 @@
+import { closeSync, fstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { codeOf } from "../../platform/errors.ts";
+
+/**
+ * A terminal's output on disk. `<offset>.log` holds raw bytes from that offset on; `<offset>.marks` holds one JSON
+ * `Mark` a line for the same stretch. Offsets that no segment covers are a gap: the cap or a full disk took them.
+ */
+
+export type Chunk = { offset: number; bytes: Uint8Array };
+
+/** The time and the terminal's size at an offset. Every segment opens with one. */
+export type Mark = { offset: number; at: number; cols: number; rows: number };
+
+const OFFSET_DIGITS = 16;
+
+export function segmentPath(dir: string, start: number, kind: "log" | "marks"): string {
+  return join(dir, `${String(start).padStart(OFFSET_DIGITS, "0")}.${kind}`);
+}
+
+/** The offsets at which the segments start, in order. */
+export function listSegments(dir: string): number[] {
+  const names = unlessMissing(() => readdirSync(dir)) ?? [];
+  return names
+    .filter((name) => /^\d+\.log$/.test(name))
+    .map((name) => Number.parseInt(name, 10))
+    .sort((first, second) => first - second);
+}
+
+export function segmentSize(dir: string, start: number): number {
+  return statSync(segmentPath(dir, start, "log"), { throwIfNoEntry: false })?.size ?? 0;
+}
+
+export function logEnd(dir: string): number {
+  const last = listSegments(dir).at(-1);
+  return last === undefined ? 0 : last + segmentSize(dir, last);
+}
+
+/** The first bytes on disk at or after `from`, out of one segment. */
+export function readLog(dir: string, from: number, maxBytes: number): Chunk | undefined {
+  const starts = listSegments(dir);
+  const holder = starts.findLastIndex((start) => start <= from);
+  for (const start of starts.slice(Math.max(holder, 0))) {
+    const offset = Math.max(from, start);
+    // The host may drop a segment between the listing and the read.
+    const bytes = unlessMissing(() => readRange(segmentPath(dir, start, "log"), offset - start, maxBytes));
+    if (bytes?.length) return { offset, bytes };
+  }
+  return undefined;
+}
+
+function readRange(path: string, position: number, maxBytes: number): Uint8Array {
+  const file = openSync(path, "r");
+  try {
+    const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(maxBytes, fstatSync(file).size - position)));
+    return bytes.subarray(0, readSync(file, bytes, 0, bytes.length, position));
+  } finally {
+    closeSync(file);
+  }
+}
+
+function unlessMissing<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}

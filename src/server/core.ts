@@ -1,0 +1,42 @@
+import type { Config } from "../platform/config/load.ts";
+import { type Database, openDatabase } from "../platform/database.ts";
+import { Journal } from "../platform/journal.ts";
+import type { Log } from "../platform/log.ts";
+import { type StatePaths, statePaths } from "../platform/state-paths.ts";
+import { HostClient } from "../pty/host-client.ts";
+import { ChangeFeed } from "../sessions/changes.ts";
+import { Launcher } from "../sessions/launch.ts";
+import { SessionRegistry } from "../sessions/registry.ts";
+import { SessionStore } from "../sessions/store.ts";
+import type { ServerEvent } from "./events.ts";
+
+/** The services that own the state directory, with or without a server in front of them. */
+export type Core = {
+  config: Config;
+  paths: StatePaths;
+  log: Log;
+  database: Database;
+  events: Journal<ServerEvent>;
+  host: HostClient;
+  launcher: Launcher;
+  registry: SessionRegistry;
+  changes: ChangeFeed;
+  close(): Promise<void>;
+};
+
+/** The caller holds the engine lock, and calls `registry.adopt` once everything that listens to it is in place. */
+export function createCore(config: Config, log: Log): Core {
+  const paths = statePaths(config.state_dir);
+  const database = openDatabase(paths.database);
+  const events = new Journal<ServerEvent>("events", database, log);
+  const host = new HostClient(paths, log);
+  const launcher = new Launcher(config, process.env);
+  const registry = new SessionRegistry({ config, store: new SessionStore(database), host, launcher, log });
+  registry.events.subscribe(({ event }) => events.append(event));
+  const changes = new ChangeFeed(new Journal("changes", database, log), registry);
+  const close = async (): Promise<void> => {
+    await registry.close();
+    database.$client.close();
+  };
+  return { config, paths, log, database, events, host, launcher, registry, changes, close };
+}

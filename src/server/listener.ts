@@ -1,0 +1,138 @@
+import type { Server, ServerWebSocket } from "bun";
+import { type Config, settingError } from "../platform/config/load.ts";
+import { codeOf, messageOf, Refusal } from "../platform/errors.ts";
+import type { Log } from "../platform/log.ts";
+import type { SocketHandler } from "../platform/socket.ts";
+import { CLOSE_RESTARTING } from "../sessions/attach-frames.ts";
+import { corsHeaders, isPreflight } from "./cors.ts";
+import type { Exchange } from "./router.ts";
+
+const USABLE_REQUEST_ID = /^[\w.-]{1,64}$/;
+const SLOW_REQUEST_MS = 1000;
+const QUIET_PATHS = /^\/(healthz$|readyz$|assets\/)/;
+const WAITING_PATHS = /\/wait(-any)?$/;
+const IDLE_TIMEOUT_S = 30;
+
+export const MAX_SOCKETS = 4096;
+const MAX_SOCKET_MESSAGE_BYTES = 4 * 1024 * 1024;
+/** Viewers stop far below this. A client that passes it is asking for replies that it does not read. */
+const MAX_SOCKET_BACKLOG_BYTES = 8 * 1024 * 1024;
+/** Bun pings a quiet socket, and closes it when no pong has come in this time. */
+const SOCKET_IDLE_TIMEOUT_S = 120;
+
+type SocketData = { open(socket: ServerWebSocket<SocketData>): SocketHandler; handler?: SocketHandler };
+
+export type Respond = (request: Request, exchange: Exchange) => Response | Promise<Response>;
+
+/**
+ * The port, and what every request has in common: its id, CORS and the access line.
+ * WebSockets are Bun's own here, because Elysia's would parse text frames that must reach a terminal unchanged.
+ */
+export class Listener {
+  private readonly server: Server<SocketData>;
+  private readonly sockets = new Set<ServerWebSocket<SocketData>>();
+
+  constructor(
+    private readonly config: Config,
+    private readonly log: Log,
+    private readonly respond: Respond,
+  ) {
+    const { hostname, port } = config.bind;
+    try {
+      this.server = Bun.serve<SocketData>({
+        hostname,
+        port,
+        reusePort: false,
+        development: false,
+        idleTimeout: IDLE_TIMEOUT_S,
+        // Each route sets its own limit, and refuses in the engine's error shape.
+        maxRequestBodySize: Number.MAX_SAFE_INTEGER,
+        fetch: (request) => this.serve(request),
+        websocket: {
+          maxPayloadLength: MAX_SOCKET_MESSAGE_BYTES,
+          backpressureLimit: MAX_SOCKET_BACKLOG_BYTES,
+          closeOnBackpressureLimit: true,
+          idleTimeout: SOCKET_IDLE_TIMEOUT_S,
+          open: (socket) => {
+            this.sockets.add(socket);
+            socket.data.handler = socket.data.open(socket);
+          },
+          message: (socket, message) => socket.data.handler?.message(message),
+          drain: (socket) => socket.data.handler?.drain(),
+          close: (socket) => {
+            this.sockets.delete(socket);
+            socket.data.handler?.close();
+          },
+        },
+      });
+    } catch (error) {
+      const cause = codeOf(error) === "EADDRINUSE" ? "the port is already in use" : messageOf(error);
+      throw settingError(config, "bind", `cannot listen on ${hostname}:${port}: ${cause}`);
+    }
+  }
+
+  /** Where programs on this machine reach the engine. */
+  get localUrl(): string {
+    const { hostname } = this.config.bind;
+    const reachable = hostname === "0.0.0.0" || hostname === "::" ? "127.0.0.1" : hostname;
+    return `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${this.server.port}`;
+  }
+
+  get socketCount(): number {
+    return this.sockets.size;
+  }
+
+  close(): void {
+    for (const socket of this.sockets) socket.close(CLOSE_RESTARTING, "the engine is stopping");
+    void this.server.stop(true);
+  }
+
+  private async serve(request: Request): Promise<Response | undefined> {
+    const startedAt = performance.now();
+    const offered = request.headers.get("x-request-id") ?? "";
+    const requestId = USABLE_REQUEST_ID.test(offered) ? offered : crypto.randomUUID();
+    const url = URL.parse(request.url);
+    if (!url) return Response.json({ error: "bad request: the Host header is not valid" }, { status: 400 });
+    const { method } = request;
+    const path = url.pathname;
+    const headers = {
+      "x-request-id": requestId,
+      "x-content-type-options": "nosniff",
+      ...corsHeaders(request, this.config.allowed_origins),
+    };
+    const exchange: Exchange = {
+      requestId,
+      path,
+      keepOpen: () => this.server.timeout(request, 0),
+      upgrade: (route, params) => {
+        const token = this.queryToken(url, requestId);
+        if (this.sockets.size >= MAX_SOCKETS) throw new Refusal("unavailable", `${MAX_SOCKETS} sockets are open`, 15);
+        const data: SocketData = { open: (socket) => route.open(socket, params, token) };
+        if (!this.server.upgrade(request, { data, headers })) throw new Refusal("bad-request", "expected a WebSocket");
+      },
+    };
+
+    const response = isPreflight(request) ? new Response(null, { status: 204 }) : await this.respond(request, exchange);
+    const { status } = response;
+    const duration_ms = Math.round(performance.now() - startedAt);
+    const troubled = status >= 500 || (duration_ms > SLOW_REQUEST_MS && !WAITING_PATHS.test(path));
+    const level = troubled ? "warn" : QUIET_PATHS.test(path) ? "debug" : "info";
+    this.log[level]({ event: "request", request_id: requestId, method, path, status, duration_ms });
+    if (status === 101) return undefined;
+    for (const [name, value] of Object.entries(headers)) {
+      if (name === "vary") response.headers.append(name, value);
+      else response.headers.set(name, value);
+    }
+    return response;
+  }
+
+  private queryToken(url: URL, requestId: string): string | undefined {
+    const token = url.searchParams.get("token");
+    if (token === null) return undefined;
+    if (!this.config.ws_query_token) {
+      throw new Refusal("unauthorized", "a token in the query is refused; send it in the first frame");
+    }
+    this.log.warn({ event: "auth.query_token", request_id: requestId }, "a socket sent its token in the query");
+    return token;
+  }
+}

@@ -1,0 +1,94 @@
+import { Elysia } from "elysia";
+import { ANONYMOUS, type Authenticate } from "../platform/access.ts";
+import type { Dispatcher } from "../platform/dispatcher.ts";
+import { codeOf, messageOf, Refusal } from "../platform/errors.ts";
+import type { Log } from "../platform/log.ts";
+import type { Operation } from "../platform/operation.ts";
+import type { SocketRoute } from "../platform/socket.ts";
+import { describeOperation, describeSocket, openApiPlugin } from "./openapi.ts";
+import { bearerOf, jsonBodyOf, queryOf } from "./request-input.ts";
+import type { WebApp } from "./web-app.ts";
+
+/** What the listener knows of a request and the router needs. */
+export type Exchange = {
+  requestId: string;
+  path: string;
+  /** Lifts the idle timeout, for a caller who is signed in and may wait or stream for as long as it likes. */
+  keepOpen(): void;
+  /** Takes the connection over as a WebSocket, or refuses. */
+  upgrade(route: SocketRoute, params: Record<string, string>): void;
+};
+
+export type RouterParts = {
+  operations: Operation[];
+  sockets: SocketRoute[];
+  webApp: WebApp;
+  authenticate: Authenticate;
+  dispatcher: Dispatcher;
+  log: Log;
+};
+
+type Handle = (request: Request, exchange: Exchange, params: Record<string, string>) => Promise<Response>;
+
+/** Mounts the operations, the sockets and the web app, and turns every failure into the one error shape. */
+export class Router {
+  private readonly app = new Elysia({ strictPath: true }).use(openApiPlugin());
+  private readonly exchanges = new WeakMap<Request, Exchange>();
+
+  constructor(private readonly parts: RouterParts) {
+    for (const operation of parts.operations) {
+      const handle: Handle = (request, exchange, params) => this.call(operation, request, exchange, params);
+      this.mount(operation.method, operation.path, describeOperation(operation), handle);
+    }
+    for (const route of parts.sockets) {
+      this.mount("GET", route.path, describeSocket(route), async (_, exchange, params) => {
+        exchange.upgrade(route, params);
+        return new Response(null, { status: 101 });
+      });
+    }
+    this.mount("ALL", "/*", { hide: true }, (request, { path }) => parts.webApp.respond(request, path));
+  }
+
+  respond(request: Request, exchange: Exchange): Response | Promise<Response> {
+    this.exchanges.set(request, exchange);
+    return this.app.fetch(request);
+  }
+
+  private mount(method: string, path: string, detail: object, handle: Handle): void {
+    const handler = ({ request, params }: { request: Request; params: Record<string, string> }): Promise<Response> => {
+      const exchange = this.exchanges.get(request) as Exchange;
+      return handle(request, exchange, params).catch((error) => this.failure(error, exchange));
+    };
+    // Parsing and validation are the dispatcher's, which does them after authorization and for every surface alike.
+    this.app.route(method, path, handler, { parse: "none", detail });
+  }
+
+  private async call(operation: Operation, request: Request, exchange: Exchange, params: unknown): Promise<Response> {
+    const isPublic = operation.access === "public";
+    const caller = isPublic ? ANONYMOUS : await this.parts.authenticate(bearerOf(request));
+    if (!isPublic) exchange.keepOpen();
+    const call = { caller, requestId: exchange.requestId, signal: request.signal, headers: request.headers };
+    const output = await this.parts.dispatcher.invoke(operation, call, async () => ({
+      params,
+      query: operation.query && queryOf(request, operation.query),
+      body: operation.body && (await jsonBodyOf(request)),
+    }));
+    return output instanceof Response ? output : Response.json(output, { headers: { "cache-control": "no-store" } });
+  }
+
+  private failure(error: unknown, { requestId }: Exchange): Response {
+    const refusal = error instanceof Refusal ? error : unexpected(error, requestId);
+    if (refusal.status >= 500) this.parts.log.error({ err: error, request_id: requestId }, "a request failed");
+    const headers = new Headers();
+    if (refusal.retryAfterSeconds) headers.set("retry-after", String(refusal.retryAfterSeconds));
+    if (refusal.status === 401) headers.set("www-authenticate", "Bearer");
+    return Response.json({ error: refusal.message }, { status: refusal.status, headers });
+  }
+}
+
+/** A full disk or a locked database is worth naming. A bug's message may hold anything, so it stays in the log. */
+function unexpected(error: unknown, requestId: string): Refusal {
+  const cause = error instanceof Error && error.cause ? error.cause : error;
+  if (/^(SQLITE_[A-Z_]+|E[A-Z]+)$/.test(codeOf(cause) ?? "")) return new Refusal("io", messageOf(cause));
+  return new Refusal("internal", `see the engine's log for request ${requestId}`);
+}

@@ -1,0 +1,132 @@
+import { SOURCE_REF, SOURCE_SHA, VERSION } from "../platform/build-info.ts";
+import { type Operation, operation } from "../platform/operation.ts";
+import { OK, Ok } from "../platform/schema.ts";
+import type { Core } from "./core.ts";
+import type { EventStreams } from "./events.ts";
+import { readinessChecks } from "./readiness.ts";
+import { AuthCheck, OperationalStatus, PublicConfig, Readiness } from "./status-model.ts";
+
+const FEATURES_FILE = "/etc/vogt/features.json";
+
+const BUILD = {
+  version: VERSION,
+  product_version: VERSION,
+  source_ref: SOURCE_REF,
+  source_sha: SOURCE_SHA,
+  release_url: null,
+};
+
+export type StatusParts = { core: Core; streams: EventStreams; socketCount(): number };
+
+export function statusOperations({ core, streams, socketCount }: StatusParts): Operation[] {
+  const { config, registry } = core;
+  const storage = { state_dir: config.state_dir, workspace_root: config.workspace_root };
+  return [
+    operation({
+      id: "engine.health",
+      summary: "Say that the engine is listening",
+      method: "GET",
+      path: "/healthz",
+      access: "public",
+      response: Ok,
+      run: () => OK,
+    }),
+
+    operation({
+      id: "engine.readiness",
+      summary: "Run the readiness checks; 503 when a fatal one fails",
+      method: "GET",
+      path: "/readyz",
+      access: "public",
+      response: Readiness,
+      run: async () => {
+        const checks = await readinessChecks(config);
+        const ok = checks.every((check) => check.ok || !check.fatal);
+        return Response.json({ ok, ready: ok, checks }, { status: ok ? 200 : 503 });
+      },
+    }),
+
+    operation({
+      id: "engine.config",
+      summary: "Read what a client needs before it signs in",
+      method: "GET",
+      path: "/api/config",
+      access: "public",
+      response: PublicConfig,
+      run: async () => ({
+        ...BUILD,
+        gui_stream_url: null,
+        gui_stream_available: false,
+        features: await Bun.file(FEATURES_FILE)
+          .json()
+          .catch(() => ({})),
+        session_templates: core.launcher.publicTemplates,
+        assistant_enabled: false,
+        assistant_stt_enabled: false,
+        assistant_tts_enabled: false,
+        assistant_call_enabled: false,
+        vogt: { configured: false, api_prefix: "/api/vogt", mcp_prefix: "/mcp" },
+      }),
+    }),
+
+    operation({
+      id: "auth.check",
+      summary: "Say who the bearer is and what it may do",
+      method: "GET",
+      path: "/api/auth/check",
+      access: "any",
+      response: AuthCheck,
+      run: (_, { caller }) => ({
+        ok: true,
+        version: VERSION,
+        product_version: VERSION,
+        storage,
+        identity: { name: caller.name, scopes: [...caller.scopes], capabilities: [...caller.capabilities] },
+      }),
+    }),
+
+    operation({
+      id: "engine.status",
+      summary: "Read the engine's counts and state",
+      method: "GET",
+      path: "/api/status",
+      access: "any",
+      response: OperationalStatus,
+      run: () => ({
+        ...BUILD,
+        session_count: registry.list().length,
+        push_subscription_count: 0,
+        gui_process_count: 0,
+        gui_stream_configured: false,
+        fcm_enabled: false,
+        history: {
+          enabled: false,
+          archived_session_count: null,
+          log_file_count: null,
+          log_bytes: null,
+          db_bytes: null,
+        },
+        agent_tasks: {
+          task_count: 0,
+          prompt_task_dir_count: 0,
+          prompt_file_count: 0,
+          context_file_count: 0,
+          session_prompt_file_count: 0,
+          prompt_bytes: 0,
+          orphan_task_dir_count: 0,
+        },
+        auth_broker: { auto_agent_auth: false, helper: "" },
+        storage,
+        event_lag: { sse: streams.lag },
+        runtime: {
+          pid: process.pid,
+          host_pid: core.host.pid ?? null,
+          rss_bytes: process.memoryUsage.rss(),
+          event_subscribers: streams.subscribers,
+          sockets: socketCount(),
+          screens_awake: registry.list().filter(({ screen }) => screen.isAwake).length,
+        },
+      }),
+    }),
+  ];
+}

@@ -1,0 +1,93 @@
+import type { Chunk } from "../pty/log/segments.ts";
+import type { ScreenView } from "../screen/emulator.ts";
+import type { Activity } from "./model.ts";
+import { endsInPrompt } from "./prompts.ts";
+
+/** Enough raw output to hold the 512 visible characters that prompts are looked for in. */
+const RAW_TAIL_BYTES = 4096;
+/** The screen is judged at most this often, which also lets a line that is printed in pieces be finished. */
+const JUDGE_DELAY_MS = 20;
+
+export type ActivityOptions = {
+  idleAfterMs: number;
+  view(): ScreenView;
+  onChange(activity: Activity): void;
+};
+
+/** Decides a live session's activity from its output. */
+export class ActivityTracker {
+  private rawTail = Buffer.alloc(0);
+  private rawTailEnd = 0;
+  private submittedAt = 0;
+  private fingerprint: ScreenView["fingerprint"] | undefined;
+  private judgeTimer: Timer | undefined;
+  private quietTimer: Timer | undefined;
+  private stopped = false;
+
+  constructor(
+    private activity: Activity,
+    private readonly options: ActivityOptions,
+  ) {
+    if (activity === "running") this.stir();
+  }
+
+  /** Output has reached the screen. */
+  parsed({ offset, bytes }: Chunk): void {
+    if (this.stopped) return;
+    this.rawTailEnd = offset + bytes.length;
+    this.rawTail = Buffer.concat([this.rawTail, bytes.subarray(-RAW_TAIL_BYTES)]).subarray(-RAW_TAIL_BYTES);
+    this.judgeTimer ??= setTimeout(() => this.judge(), JUDGE_DELAY_MS);
+  }
+
+  /** Enter was typed, which answers whatever prompt was up. A wait that follows must not find the old one. */
+  submitted(atOffset: number): void {
+    if (this.stopped) return;
+    this.submittedAt = atOffset;
+    this.stir();
+    this.become("running");
+    // The next prompt may have been parsed before the write was acknowledged.
+    if (this.rawTailEnd > atOffset) this.judgeTimer ??= setTimeout(() => this.judge(), JUDGE_DELAY_MS);
+  }
+
+  /** Brings the activity up to date with all the output parsed so far. */
+  settle(): void {
+    if (this.judgeTimer) this.judge();
+  }
+
+  stop(): void {
+    this.stopped = true;
+    clearTimeout(this.judgeTimer);
+    clearTimeout(this.quietTimer);
+    this.judgeTimer = this.quietTimer = undefined;
+  }
+
+  private judge(): void {
+    clearTimeout(this.judgeTimer);
+    this.judgeTimer = undefined;
+    const { fingerprint } = this.options.view();
+    // A repaint of the same screen, such as a blinking cursor, is not work.
+    if (fingerprint !== this.fingerprint) this.stir();
+    else if (this.activity === "waiting-for-input") return;
+    this.fingerprint = fingerprint;
+    const answered = Math.max(0, this.rawTail.length - (this.rawTailEnd - this.submittedAt));
+    if (endsInPrompt(this.rawTail.toString("utf8", answered))) this.become("waiting-for-input");
+    else this.become(this.quietTimer ? "running" : "idle");
+  }
+
+  private stir(): void {
+    if (this.quietTimer) this.quietTimer.refresh();
+    else this.quietTimer = setTimeout(() => this.quietened(), this.options.idleAfterMs);
+  }
+
+  private quietened(): void {
+    this.quietTimer = undefined;
+    if (this.judgeTimer) this.judge();
+    else if (this.activity === "running") this.become("idle");
+  }
+
+  private become(activity: Activity): void {
+    if (activity === this.activity) return;
+    this.activity = activity;
+    this.options.onChange(activity);
+  }
+}

@@ -1,0 +1,55 @@
+import { type Config, secretValues } from "../platform/config/load.ts";
+import { Refusal } from "../platform/errors.ts";
+import type { EnvPairs } from "./model.ts";
+
+/** Linux refuses a longer argument or environment entry. */
+export const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
+
+const WITHHELD = [
+  // The engine's settings, and the identity of a session that the engine itself may have been started in.
+  /^(ENGINE_|VOGT_(ENGINE_|CORE_|BOOTSTRAP_|HTTP_TOKEN$|SESSION_ID$))/,
+  // What tells a program that it runs inside an agent, a multiplexer or some other terminal.
+  /^(CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SESSION_ID|SSE_PORT)|CODEX_(SANDBOX.*|THREAD_ID)|OPENCODE(_PID)?)$/,
+  /^(TMUX(_PANE)?|STY|WINDOW(ID)?|ZELLIJ(_SESSION_NAME|_PANE_ID)?|SSH_TTY|GPG_TTY|VTE_VERSION|WT_SESSION)$/,
+  /^(TERM_(PROGRAM.*|SESSION_ID)|TERMCAP|LC_TERMINAL.*|(KITTY|WEZTERM|ITERM|VSCODE|GHOSTTY|ALACRITTY|KONSOLE)_.*)$/,
+  // What describes the process that started the engine.
+  /^(COLUMNS|LINES|SHLVL|OLDPWD|_|INIT_CWD|npm_.*|NOTIFY_SOCKET|LISTEN_(FDS|PID))$/,
+];
+
+/** What every session starts from: the engine's environment, less what is the engine's own. */
+export function inheritedEnvironment(env: NodeJS.ProcessEnv, config: Config): Record<string, string> {
+  const secrets = secretValues(config);
+  const inherited = Object.entries(env).filter(
+    ([name, value = ""]) =>
+      !WITHHELD.some((pattern) => pattern.test(name)) && !secrets.some((secret) => value.includes(secret)),
+  );
+  return {
+    LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
+    ...Object.fromEntries(inherited),
+    TERM: "xterm-256color",
+    COLORTERM: "truecolor",
+  };
+}
+
+export function environmentOf(pairs: EnvPairs): Record<string, string> {
+  for (const [name = "", value = ""] of pairs) {
+    if (!/^[^=\0]+$/.test(name))
+      throw new Refusal("bad-request", `env: ${JSON.stringify(name)} is not a variable name`);
+    checkArgument(`${name}=${value}`, `env: ${name}`);
+  }
+  return Object.fromEntries(pairs);
+}
+
+export function checkArgument(text: string, field: string): void {
+  if (text.includes("\0")) throw new Refusal("bad-request", `${field} holds a NUL character`);
+  if (Buffer.byteLength(text) > MAX_ARGUMENT_BYTES) throw new Refusal("bad-request", `${field} is over 128 KiB`);
+}
+
+const SECRET_NAME =
+  /TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|(^|_)(API_?|PRIVATE_?|ACCESS_?)?KEY($|_)|(^|_)(AUTH|PAT|DSN)$/i;
+const URL_WITH_PASSWORD = /:\/\/[^/\s:@]*:[^/\s@]+@/;
+
+/** Drops the variables that look like secrets, for a copy that is shown or stored. */
+export function withoutSecrets(pairs: EnvPairs): EnvPairs {
+  return pairs.filter(([name = "", value = ""]) => !SECRET_NAME.test(name) && !URL_WITH_PASSWORD.test(value));
+}

@@ -1,0 +1,107 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Config } from "../platform/config/load.ts";
+import { Refusal } from "../platform/errors.ts";
+import { workspaceDirectory } from "../platform/workspace.ts";
+import type { SpawnOptions } from "../pty/protocol.ts";
+import { checkArgument, environmentOf, inheritedEnvironment, withoutSecrets } from "./environment.ts";
+import { MAX_NAME_BYTES, type SessionSpec } from "./model.ts";
+import type { SessionRecord } from "./tables.ts";
+import { findTemplate, type SessionTemplate, sessionTemplates } from "./templates.ts";
+
+export const SESSION_ID_VARIABLE = "VOGT_ENGINE_SESSION_ID";
+
+const DEFAULT_COLS = 120;
+const DEFAULT_ROWS = 40;
+
+export type Launch = { record: SessionRecord; spawn: SpawnOptions };
+
+/** Turns a request for a session into its record and the process to start, or refuses it with the cause. */
+export class Launcher {
+  private readonly templates: SessionTemplate[];
+  /** Known once the server listens. */
+  engineUrl: string | undefined;
+  private readonly inherited: Record<string, string>;
+
+  constructor(
+    private readonly config: Config,
+    env: NodeJS.ProcessEnv,
+  ) {
+    this.templates = sessionTemplates(config);
+    this.inherited = inheritedEnvironment(env, config);
+  }
+
+  /** The templates as anyone may see them. One that holds a secret works only by name, through `template`. */
+  get publicTemplates(): SessionTemplate[] {
+    return this.templates.map((template) => ({ ...template, env: withoutSecrets(template.env) }));
+  }
+
+  plan(spec: SessionSpec): Launch {
+    const { config } = this;
+    const id = crypto.randomUUID();
+    const name = sessionName(spec.name);
+    const explicit = spec.command?.length ? spec.command : undefined;
+    const template = !explicit && spec.template ? findTemplate(this.templates, spec.template) : undefined;
+    const command = explicit ?? template?.command ?? null;
+    const cwd = workspaceDirectory(config.workspace_root, spec.cwd || template?.cwd || config.default_cwd || "", "cwd");
+    const env = {
+      ...this.inherited,
+      PWD: cwd,
+      ...(this.engineUrl && { VOGT_ENGINE_URL: this.engineUrl }),
+      ...environmentOf([...(template?.env ?? []), ...(spec.env ?? [])]),
+      // Last, because it is also how the session's stray processes are found.
+      [SESSION_ID_VARIABLE]: id,
+    };
+    const { cols = DEFAULT_COLS, rows = DEFAULT_ROWS } = spec;
+    const now = Date.now();
+    return {
+      record: {
+        id,
+        name,
+        command,
+        template: spec.template ?? null,
+        cwd,
+        scrollbackBytes: spec.scrollback_bytes ?? config.scrollback_bytes,
+        createdAt: now,
+        activity: "running",
+        activityChangedAt: now,
+        turnStartedAt: now,
+        stop: null,
+        exitCode: null,
+        endedAt: null,
+        size: { seq: 0, offset: 0, cols, rows },
+        outputEnd: 0,
+        lastOutputAt: null,
+      },
+      spawn: {
+        id,
+        command: runnable(command ?? [config.default_shell], cwd, env),
+        cwd,
+        env,
+        cols,
+        rows,
+        logMaxBytes: config.log_max_bytes,
+        driver: config.pty_driver,
+      },
+    };
+  }
+}
+
+export function sessionName(given: string): string {
+  const name = given.trim();
+  if (name === "") throw new Refusal("bad-request", "name is blank");
+  if (Buffer.byteLength(name) > MAX_NAME_BYTES)
+    throw new Refusal("bad-request", `name is over ${MAX_NAME_BYTES} bytes`);
+  return name;
+}
+
+/** The command with its program's full path, found as the session's own shell would find it. */
+function runnable(command: string[], cwd: string, env: Record<string, string>): string[] {
+  for (const [index, argument] of command.entries()) checkArgument(argument, `command.${index}`);
+  const [program = "", ...args] = command;
+  const isPath = program.includes("/");
+  const found = Bun.which(isPath ? resolve(cwd, program) : program, { PATH: env.PATH ?? "/usr/bin:/bin", cwd });
+  if (found) return [found, ...args];
+  const missing = existsSync(resolve(cwd, program)) ? "is not executable" : "does not exist";
+  throw new Refusal("bad-request", `command: ${JSON.stringify(program)} ${isPath ? missing : "was not found on PATH"}`);
+}

@@ -1,0 +1,268 @@
+import type { Unsubscribe } from "../platform/bus.ts";
+import type { Log } from "../platform/log.ts";
+import { Cursor, type Position, type Step } from "../pty/cursor.ts";
+import type { Chunk } from "../pty/log/segments.ts";
+import type { SizeMark } from "../pty/protocol.ts";
+import type { Terminal } from "../pty/terminal.ts";
+import {
+  type Checkpoint,
+  type CheckpointHeader,
+  loadCheckpoint,
+  loadCheckpointHeader,
+  saveCheckpoint,
+} from "../screen/checkpoint.ts";
+import { Emulator, type Reply, type ScreenView, type Size } from "../screen/emulator.ts";
+
+/**
+ * A session's screen, following its output from behind so that viewers never wait for the parser.
+ *
+ * It is either awake, with an emulator, or resting, with only a checkpoint. Output or a read that needs the emulator
+ * wakes it; quiet puts it back to rest. Every read first catches up with the output printed before the read began.
+ */
+
+/** Output above this within one `FLOOD_WINDOW_MS` is a flood. Letting it pile up lets the emulator skip most of it. */
+const FLOOD_BYTES = 128 * 1024;
+const FLOOD_WINDOW_MS = 100;
+/** Parsing waits this long, so that it does not compete with the next keystroke. */
+const FOLLOW_DELAY_MS = 2;
+
+// Only a large slice can be skipped, and only a small one is quick when it cannot be.
+const LARGE_SLICE_BYTES = 8 * 1024 * 1024;
+const SMALL_SLICE_BYTES = 128 * 1024;
+const TURN_MS = 4;
+
+/** Keeps the checkpoint inside the log, and a restart quick, while output never pauses. */
+const CHECKPOINT_EVERY_MS = 5000;
+const CHECKPOINT_AFTER_BYTES = 256 * 1024;
+
+const CURSOR_QUERIES_KEPT = 64;
+const MAX_REPLY_BYTES = 64 * 1024;
+/** CAN: abandons whatever escape sequence a gap has cut. */
+const CANCEL_SEQUENCE = Uint8Array.of(0x18);
+
+export type ScreenOptions = {
+  restAfterMs: number;
+  log: Log;
+  /** Called with each stretch of output once the screen shows it. */
+  onParsed(chunk: Chunk): void;
+};
+
+export type Frame = Position & Size & { bytes: Uint8Array };
+
+export class LiveScreen {
+  /** The latest cursor-position queries, each with an offset at or after it. */
+  readonly cursorQueries: { seq: number; offset: number }[] = [];
+
+  private cursor: Cursor;
+  private emulator: Emulator | undefined;
+  private saved: CheckpointHeader | undefined;
+  /** Holds the checkpoint when the disk would not. */
+  private unsaved: Checkpoint | undefined;
+  private currentView: ScreenView | undefined;
+  private answerFrom: number;
+
+  private readers: { until: Position; resolve(): void }[] = [];
+  private followTimer: Timer | undefined;
+  private turn: NodeJS.Immediate | undefined;
+  private restTimer: Timer | undefined;
+  private window = { startedAt: 0, startOffset: 0 };
+  private savedAt = 0;
+  private closed = false;
+  private readonly unsubscribe: Unsubscribe;
+
+  constructor(
+    private readonly terminal: Terminal,
+    private readonly options: ScreenOptions,
+  ) {
+    const header = terminal.end > 0 ? loadCheckpointHeader(terminal.dir) : undefined;
+    this.saved = header && header.offset <= terminal.end ? header : undefined;
+    this.currentView = this.saved?.view;
+    this.cursor = this.cursorAt(this.saved);
+    this.answerFrom = terminal.unansweredFrom;
+    this.unsubscribe = terminal.changed.subscribe(() => this.scheduleFollow());
+    if (!this.cursor.caughtUp && terminal.isHosted) this.scheduleFollow();
+  }
+
+  get offset(): number {
+    return this.cursor.offset;
+  }
+
+  get isAwake(): boolean {
+    return this.emulator !== undefined;
+  }
+
+  /** The view as far as the output has been parsed. */
+  get latestView(): ScreenView {
+    this.currentView ??= this.wake().view();
+    return this.currentView;
+  }
+
+  /** The title, when it can be had without waking the emulator. */
+  get knownTitle(): string | undefined {
+    return (this.currentView ?? (this.emulator && this.latestView))?.title ?? undefined;
+  }
+
+  catchUp(): Promise<void> {
+    if (this.cursor.caughtUp || this.closed) return Promise.resolve();
+    return new Promise((resolve) => {
+      this.readers.push({ until: { offset: this.terminal.end, sizeSeq: this.terminal.size.seq }, resolve });
+      this.follow();
+    });
+  }
+
+  async scrollback(lines: number): Promise<string[]> {
+    if (lines === 0) return [];
+    this.wake();
+    await this.catchUp();
+    return this.wake().scrollback(lines);
+  }
+
+  /** Bytes that draw the screen on a fresh terminal, and the place in the output from which to go on. */
+  async frame(maxBytes: number): Promise<Frame> {
+    await this.catchUp();
+    const stored = this.emulator ? undefined : this.readCheckpoint();
+    if (stored && stored.frame.length <= maxBytes) {
+      const { offset, sizeSeq, view, frame } = stored;
+      return { offset, sizeSeq, cols: view.cols, rows: view.rows, bytes: frame };
+    }
+    this.wake();
+    await this.catchUp();
+    const bytes = this.wake().frame(maxBytes);
+    const { cols, rows } = this.latestView;
+    return { offset: this.cursor.offset, sizeSeq: this.cursor.sizeSeq, cols, rows, bytes };
+  }
+
+  /** Saves a checkpoint and frees the emulator. */
+  rest(): void {
+    clearTimeout(this.restTimer);
+    this.restTimer = undefined;
+    this.checkpoint();
+    this.emulator?.dispose();
+    this.emulator = undefined;
+    this.terminal.rest();
+  }
+
+  close(): void {
+    this.closed = true;
+    this.unsubscribe();
+    clearTimeout(this.followTimer);
+    clearImmediate(this.turn);
+    this.rest();
+    for (const reader of this.readers.splice(0)) reader.resolve();
+  }
+
+  private cursorAt(position: Position | undefined): Cursor {
+    const start = position ?? { offset: 0, sizeSeq: (this.terminal.sizes[0] as SizeMark).seq };
+    return new Cursor(this.terminal, start, () => this.follow());
+  }
+
+  private readCheckpoint(): Checkpoint | undefined {
+    const checkpoint = this.unsaved ?? (this.saved && loadCheckpoint(this.terminal.dir));
+    return checkpoint?.offset === this.cursor.offset ? checkpoint : undefined;
+  }
+
+  private wake(): Emulator {
+    if (this.restTimer) this.restTimer.refresh();
+    else if (!this.closed) this.restTimer = setTimeout(() => this.rest(), this.options.restAfterMs);
+    if (this.emulator) return this.emulator;
+    const checkpoint = this.readCheckpoint();
+    this.emulator = new Emulator(checkpoint?.view ?? (this.terminal.sizes[0] as SizeMark));
+    if (checkpoint) this.emulator.write(checkpoint.frame);
+    else if (this.saved) this.replayLog();
+    this.savedAt = performance.now();
+    return this.emulator;
+  }
+
+  private replayLog(): void {
+    this.options.log.warn({ session_id: this.terminal.id }, "the screen's checkpoint is unusable; replaying the log");
+    this.answerFrom = Math.max(this.answerFrom, this.cursor.offset);
+    this.saved = undefined;
+    this.cursor = this.cursorAt(undefined);
+    this.scheduleFollow();
+  }
+
+  private scheduleFollow(): void {
+    if (this.followTimer || this.turn) return;
+    const now = performance.now();
+    const flooding = this.terminal.end - this.window.startOffset > FLOOD_BYTES;
+    if (now - this.window.startedAt > FLOOD_WINDOW_MS) this.window = { startedAt: now, startOffset: this.terminal.end };
+    this.followTimer = setTimeout(() => this.follow(), flooding ? FLOOD_WINDOW_MS : FOLLOW_DELAY_MS);
+  }
+
+  /** Parses for one turn of the event loop, and asks for another while it is behind. */
+  private follow(): void {
+    clearTimeout(this.followTimer);
+    clearImmediate(this.turn);
+    this.followTimer = this.turn = undefined;
+    if (this.closed) return;
+    const turnEndsAt = performance.now() + TURN_MS;
+    while (!this.cursor.caughtUp) {
+      if (performance.now() > turnEndsAt) {
+        this.turn = setImmediate(() => this.follow());
+        break;
+      }
+      if (!this.parseSlice()) break;
+    }
+    const due = this.cursor.offset - (this.saved?.offset ?? 0) > CHECKPOINT_AFTER_BYTES;
+    if (due && performance.now() - this.savedAt > CHECKPOINT_EVERY_MS) this.checkpoint();
+    this.releaseReaders();
+  }
+
+  /** False when the next bytes are still on their way from the host. */
+  private parseSlice(): boolean {
+    const emulator = this.wake();
+    const start = this.cursor.offset;
+    const answering = start >= this.answerFrom;
+    const limit = this.cursor.lag > LARGE_SLICE_BYTES / 8 ? LARGE_SLICE_BYTES : SMALL_SLICE_BYTES;
+    const step = this.cursor.next(answering ? limit : Math.min(limit, this.answerFrom - start));
+    if (!step) return false;
+    this.currentView = undefined;
+    const replies = apply(emulator, step);
+    for (const { kind } of replies) if (kind === "cursor-position") this.noteCursorQuery();
+    if (answering && replies.length > 0) this.answer(replies);
+    if (step.kind === "output") this.options.onParsed({ offset: start, bytes: step.bytes });
+    return true;
+  }
+
+  private noteCursorQuery(): void {
+    const seq = (this.cursorQueries.at(-1)?.seq ?? 0) + 1;
+    if (this.cursorQueries.push({ seq, offset: this.cursor.offset }) > CURSOR_QUERIES_KEPT) this.cursorQueries.shift();
+  }
+
+  private answer(replies: Reply[]): void {
+    const bytes = Buffer.from(replies.map(({ text }) => text).join(""));
+    // More than this is a binary file on the screen, not a program that waits.
+    if (bytes.length > MAX_REPLY_BYTES || this.terminal.exit) return;
+    this.terminal.write(bytes).catch((error) => this.options.log.warn({ err: error }, "could not answer a query"));
+  }
+
+  private releaseReaders(): void {
+    const { offset, sizeSeq } = this.cursor;
+    this.readers = this.readers.filter(({ until, resolve }) => {
+      const reached = offset >= until.offset && sizeSeq >= until.sizeSeq;
+      if (reached) resolve();
+      return !reached;
+    });
+  }
+
+  private checkpoint(): void {
+    const { offset, sizeSeq } = this.cursor;
+    if (!this.emulator || (this.saved?.offset === offset && this.saved.sizeSeq === sizeSeq && !this.unsaved)) return;
+    this.currentView ??= this.emulator.view();
+    this.saved = { offset, sizeSeq, view: this.currentView };
+    this.savedAt = performance.now();
+    this.unsaved = { ...this.saved, frame: this.emulator.frame() };
+    try {
+      saveCheckpoint(this.terminal.dir, this.unsaved);
+      this.unsaved = undefined;
+    } catch (error) {
+      this.options.log.warn({ err: error, session_id: this.terminal.id }, "could not save the screen's checkpoint");
+    }
+  }
+}
+
+function apply(emulator: Emulator, step: Step): Reply[] {
+  if (step.kind !== "resize") return emulator.write(step.kind === "gap" ? CANCEL_SEQUENCE : step.bytes);
+  emulator.resize(step.size);
+  return [];
+}

@@ -1,0 +1,30 @@
+/** How a program that is not a known agent shows that it wants input. Few patterns, since a false one wakes a phone. */
+
+const VISIBLE_TAIL_CHARS = 512;
+
+const ASKS_AT_THE_END = [
+  /(\[y\/n\]|\(y\/n\)|\(yes\/no\))\??\s*$/i,
+  /continue\?\s*$/i,
+  /(password|passphrase)[^:\n]*:\s*$/i,
+  /(^|[\r\n])\s*(❯|>>>)\s*$/,
+  /[❯>][ \t]*\d+\.(?!\d)[^\n]*\s*$/,
+];
+const ASKS_ANYWHERE = /press (any key|enter|return) to continue/i;
+
+/** Whether the end of the raw output is a prompt. */
+export function endsInPrompt(rawTail: string): boolean {
+  const visible = Bun.stripANSI(rawTail).slice(-VISIBLE_TAIL_CHARS);
+  return ASKS_ANYWHERE.test(visible) || ASKS_AT_THE_END.some((pattern) => pattern.test(visible));
+}
+
+const PROMPT_LINES = 10;
+const OPENS_WITH_PROMPT_GLYPH = /^[\s│┃║|╭╮╰╯┌┐└┘]*[>❯›]/;
+
+/** Whether one of the lowest lines of a screen is an input box or a REPL's prompt. */
+export function showsPromptGlyph(lines: string[]): boolean {
+  return lastNonBlank(lines, PROMPT_LINES).some((line) => OPENS_WITH_PROMPT_GLYPH.test(line));
+}
+
+export function lastNonBlank(lines: string[], count: number): string[] {
+  return count === 0 ? [] : lines.filter((line) => line.trim() !== "").slice(-count);
+}

@@ -1,0 +1,158 @@
+import { rm } from "node:fs/promises";
+import { Bus } from "../platform/bus.ts";
+import type { Config } from "../platform/config/load.ts";
+import { Refusal } from "../platform/errors.ts";
+import type { Log } from "../platform/log.ts";
+import { killTrees } from "../platform/process-tree.ts";
+import { timestamp } from "../platform/schema.ts";
+import type { HostClient } from "../pty/host-client.ts";
+import { LOST_EXIT_CODE, type Terminal } from "../pty/terminal.ts";
+import { type Launcher, SESSION_ID_VARIABLE, sessionName } from "./launch.ts";
+import type { SessionEvent, SessionSpec } from "./model.ts";
+import { Session, type SessionContext } from "./session.ts";
+import type { SessionStore } from "./store.ts";
+import type { SessionRecord } from "./tables.ts";
+
+const MAX_REASON_CHARS = 500;
+/** A process stuck in the kernel ignores even SIGKILL. */
+const EXIT_WAIT_MS = 5000;
+const SPAWN_ERRORS_OF_THE_CALLER = /\b(ENOENT|EACCES|ENOEXEC|E2BIG|ENOTDIR)\b/;
+
+export type StopOptions = { by: string; reason?: string };
+
+export type RegistryParts = { config: Config; store: SessionStore; host: HostClient; launcher: Launcher; log: Log };
+
+/** Every session that has not been deleted, live or ended. */
+export class SessionRegistry {
+  readonly events: Bus<{ event: SessionEvent; session: Session }>;
+  private readonly sessions = new Map<string, Session>();
+  private readonly context: SessionContext;
+  private starting = 0;
+
+  constructor(private readonly parts: RegistryParts) {
+    const { config, store, log } = parts;
+    this.events = new Bus(log);
+    this.context = {
+      store,
+      log,
+      idleAfterMs: config.activity_idle_after_ms,
+      screenRestAfterMs: config.screen_idle_after_ms,
+      publish: (event, session) => this.events.publish({ event, session }),
+    };
+  }
+
+  /** Joins the stored records to the terminals that the host kept while no engine ran. */
+  async adopt(): Promise<void> {
+    const { host, store } = this.parts;
+    const hosted = new Map((await host.adopt()).map((terminal) => [terminal.id, terminal]));
+    for (const record of store.all()) {
+      this.add(record, hosted.get(record.id) ?? this.unhostedTerminal(record));
+      hosted.delete(record.id);
+    }
+    for (const terminal of hosted.values()) await this.adoptUnrecorded(terminal);
+  }
+
+  list(): Session[] {
+    return [...this.sessions.values()];
+  }
+
+  find(id: string): Session | undefined {
+    return this.sessions.get(id.toLowerCase());
+  }
+
+  get(id: string): Session {
+    const session = this.find(id);
+    if (!session) throw new Refusal("not-found");
+    return session;
+  }
+
+  async create(spec: SessionSpec): Promise<Session> {
+    const { config, host, launcher, store } = this.parts;
+    const { record, spawn } = launcher.plan(spec);
+    if (this.sessions.size + this.starting >= config.max_sessions) {
+      throw new Refusal("conflict", `there are already ${config.max_sessions} sessions (max_sessions); delete some`);
+    }
+    // The record comes first, so that a crash cannot leave a process that nobody knows of.
+    store.insert(record);
+    this.starting++;
+    try {
+      const session = this.add(record, await host.spawn(spawn));
+      session.publish({ type: "session-created", id: record.id, name: record.name });
+      return session;
+    } catch (error) {
+      store.delete(record.id);
+      if (!(error instanceof Refusal && SPAWN_ERRORS_OF_THE_CALLER.test(error.detail))) throw error;
+      throw new Refusal("bad-request", `command: ${error.detail}`);
+    } finally {
+      this.starting--;
+    }
+  }
+
+  rename(session: Session, given: string): void {
+    const name = sessionName(given);
+    session.update({ name });
+    session.publish({ type: "session-renamed", id: session.id, name });
+  }
+
+  /** Ends the sessions' whole process trees, jobs left behind by an exited child too, and waits for the exits. */
+  async kill(sessions: Session[], { by, reason }: StopOptions): Promise<void> {
+    const stop = { by, reason: reason && [...reason].slice(0, MAX_REASON_CHARS).join(""), at: timestamp(Date.now()) };
+    const running = sessions.filter(({ terminal }) => !terminal.exit);
+    for (const session of running) if (!session.record.stop) session.note({ stop });
+    const trees = sessions.map(({ id, terminal }) => ({
+      root: terminal.exit ? undefined : terminal.pid,
+      marker: `${SESSION_ID_VARIABLE}=${id}`,
+    }));
+    await killTrees(trees, [process.pid, this.parts.host.pid ?? 0], () =>
+      // Through the host, since one of its drivers learns of a signal only by sending it.
+      Promise.allSettled(running.map(({ terminal }) => terminal.signal("SIGKILL"))),
+    );
+    const timeout = Promise.withResolvers<"stuck">();
+    const timer = setTimeout(() => timeout.resolve("stuck"), EXIT_WAIT_MS);
+    const outcome = await Promise.race([Promise.all(sessions.map(({ ended }) => ended)), timeout.promise]);
+    clearTimeout(timer);
+    if (outcome === "stuck" && sessions.some(({ alive }) => alive)) {
+      throw new Refusal("conflict", "the session was sent SIGKILL and has not ended yet");
+    }
+  }
+
+  async remove(session: Session, by: string): Promise<void> {
+    await this.kill([session], { by });
+    if (!this.sessions.has(session.id)) return;
+    this.parts.store.delete(session.id);
+    this.sessions.delete(session.id);
+    session.publish({ type: "session-removed", id: session.id });
+    session.close();
+    await rm(session.terminal.dir, { recursive: true, force: true });
+  }
+
+  /** Saves the screens and lets go of the host. The processes keep running. */
+  async close(): Promise<void> {
+    await this.parts.host.close();
+    for (const session of this.sessions.values()) session.close();
+  }
+
+  private add(record: SessionRecord, terminal: Terminal): Session {
+    const session = new Session(record, terminal, this.context);
+    this.sessions.set(record.id, session);
+    return session;
+  }
+
+  private unhostedTerminal(record: SessionRecord): Terminal {
+    return this.parts.host.ended(record.id, {
+      end: record.outputEnd,
+      size: record.size,
+      lastOutputAt: record.lastOutputAt ?? undefined,
+      exit: { code: record.exitCode ?? LOST_EXIT_CODE, at: record.endedAt ?? Date.now() },
+    });
+  }
+
+  /** The database was lost or replaced while the host ran. The work in the terminal is still someone's. */
+  private async adoptUnrecorded(terminal: Terminal): Promise<void> {
+    if (terminal.exit) return terminal.release();
+    const planned = this.parts.launcher.plan({ name: `recovered ${terminal.id.slice(0, 8)}` }).record;
+    const record = { ...planned, id: terminal.id };
+    this.parts.store.insert(record);
+    this.add(record, terminal);
+  }
+}

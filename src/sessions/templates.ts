@@ -1,0 +1,72 @@
+import { type Static, Type } from "@sinclair/typebox";
+import type { Config } from "../platform/config/load.ts";
+import { Refusal } from "../platform/errors.ts";
+import { nullable } from "../platform/schema.ts";
+import { EnvPairs } from "./model.ts";
+
+const Strings = Type.Array(Type.String());
+
+export const SessionTemplate = Type.Object({
+  name: Type.String(),
+  description: Type.String(),
+  command: nullable(Strings),
+  cwd: nullable(Type.String()),
+  env: EnvPairs,
+  tags: Strings,
+  default_name: nullable(Type.String({ description: "May hold {repo_name} and {timestamp}" })),
+  match_repo_names: Strings,
+  match_path_prefixes: Strings,
+});
+export type SessionTemplate = Static<typeof SessionTemplate>;
+
+type GivenTemplate = Partial<SessionTemplate> & { name: string };
+
+const STOCK_TEMPLATES: GivenTemplate[] = [
+  { name: "Shell", description: "Your default shell", tags: ["shell"] },
+  {
+    name: "Node Dev",
+    description: "A shell with NODE_ENV=development",
+    env: [["NODE_ENV", "development"]],
+    tags: ["node", "web"],
+    default_name: "{repo_name} node",
+  },
+  {
+    name: "Rust Build",
+    description: "A shell with Rust backtraces on",
+    env: [["RUST_BACKTRACE", "1"]],
+    tags: ["rust"],
+    default_name: "{repo_name} rust",
+  },
+  {
+    name: "Python Env",
+    description: "A shell with Python's output unbuffered",
+    env: [["PYTHONUNBUFFERED", "1"]],
+    tags: ["python"],
+    default_name: "{repo_name} python",
+  },
+];
+
+export function sessionTemplates(config: Config): SessionTemplate[] {
+  return (config.session_templates ?? STOCK_TEMPLATES).map((given) => ({
+    description: "",
+    command: null,
+    cwd: null,
+    env: [],
+    tags: [],
+    default_name: null,
+    match_repo_names: [],
+    match_path_prefixes: [],
+    ...given,
+  }));
+}
+
+/** By name, or else by tag, whatever the letter case. Among several with the tag, an agent's wins. */
+export function findTemplate(templates: SessionTemplate[], wanted: string): SessionTemplate {
+  const same = (label: string): boolean => label.toLowerCase() === wanted.trim().toLowerCase();
+  const tagged = templates.filter(({ tags }) => tags.some(same));
+  const found =
+    templates.find(({ name }) => same(name)) ?? tagged.find(({ tags }) => tags.includes("agent")) ?? tagged[0];
+  if (found) return found;
+  const names = templates.map(({ name }) => name).join(", ");
+  throw new Refusal("bad-request", `unknown template ${JSON.stringify(wanted)}; the templates are: ${names}`);
+}

@@ -1,0 +1,116 @@
+import { expect } from "bun:test";
+import { Arrivals, eventually } from "./eventually.ts";
+
+/** An HTTP client with one credential. The verb methods give the JSON of a 200 and throw on anything else. */
+export class Api {
+  constructor(
+    readonly url: string,
+    readonly token?: string,
+  ) {}
+
+  as(token: string | undefined) {
+    return new Api(this.url, token);
+  }
+
+  fetch(method: string, path: string, body?: unknown, init: RequestInit = {}) {
+    return fetch(this.url + path, {
+      method,
+      body: body === undefined || typeof body === "string" ? body : JSON.stringify(body),
+      ...init,
+      headers: { ...(this.token && { authorization: `Bearer ${this.token}` }), ...init.headers },
+    });
+  }
+
+  async call(method: string, path: string, body?: unknown) {
+    const response = await this.fetch(method, path, body);
+    const text = await response.text();
+    if (response.status !== 200) throw new Error(`${method} ${path}: ${response.status} ${text}`);
+    return JSON.parse(text);
+  }
+
+  get = (path: string) => this.call("GET", path);
+  post = (path: string, body?: unknown) => this.call("POST", path, body);
+  put = (path: string, body?: unknown) => this.call("PUT", path, body);
+  patch = (path: string, body?: unknown) => this.call("PATCH", path, body);
+  delete = (path: string) => this.call("DELETE", path);
+
+  /** The status and error text, as "404 not found". */
+  async refusal(method: string, path: string, body?: unknown) {
+    const response = await this.fetch(method, path, body);
+    return `${response.status} ${(await response.json()).error}`;
+  }
+
+  /** Starts a session and gives its id. */
+  async start(spec = {}): Promise<string> {
+    return (await this.post("/api/sessions", { name: "test", ...spec })).id;
+  }
+
+  /** Starts a bash script. */
+  run(script: string, spec = {}) {
+    return this.start({ command: ["bash", "-c", script], ...spec });
+  }
+
+  /** Starts an interactive bash and waits for its prompt, `$ `. */
+  async shell(spec: { env?: string[][] } & Record<string, unknown> = {}) {
+    const env = [["PS1", "$ "], ...(spec.env ?? [])];
+    const id = await this.start({ command: ["bash", "--norc", "--noprofile"], ...spec, env });
+    await this.screenShows(id, "$");
+    return id;
+  }
+
+  submit(id: string, text: string) {
+    return this.post(`/api/sessions/${id}/input`, { text, submit: true });
+  }
+
+  type(id: string, text: string) {
+    return this.post(`/api/sessions/${id}/input`, { text });
+  }
+
+  async summary(id: string) {
+    return (await this.get(`/api/sessions/${id}?tail_bytes=0`)).summary;
+  }
+
+  screen(id: string) {
+    return this.get(`/api/sessions/${id}/screen`);
+  }
+
+  async output(id: string) {
+    return Buffer.from((await this.get(`/api/sessions/${id}`)).scrollback_base64, "base64");
+  }
+
+  screenShows(id: string, wanted: string | RegExp, patienceMs?: number) {
+    return eventually(async () => {
+      const screen = await this.screen(id);
+      expect(screen.lines.join("\n")).toMatch(wanted);
+      return screen;
+    }, patienceMs);
+  }
+
+  /** Waits for the session to end and gives its summary. */
+  async exited(id: string) {
+    expect((await this.get(`/api/sessions/${id}/wait?until=exited&timeout_s=60`)).outcome).toBe("exited");
+    return this.summary(id);
+  }
+
+  /** Follows /api/events; each event also has its `seq`. */
+  async events(lastEventId?: number) {
+    const abort = new AbortController();
+    const headers = lastEventId === undefined ? {} : { "last-event-id": String(lastEventId) };
+    const response = await this.fetch("GET", "/api/events", undefined, { signal: abort.signal, headers });
+    expect(response.status).toBe(200);
+    const events = new Arrivals();
+    const read = async () => {
+      let text = "";
+      for await (const chunk of response.body.pipeThrough(new TextDecoderStream())) {
+        const blocks = (text + chunk).split("\n\n");
+        text = blocks.pop();
+        for (const block of blocks) {
+          const data = /^data: (.*)$/m.exec(block)?.[1];
+          if (data) events.push({ ...JSON.parse(data), seq: Number(/^id: (\d+)$/m.exec(block)?.[1]) });
+        }
+      }
+    };
+    const ended = read().catch(() => undefined);
+    return Object.assign(events, { ended, [Symbol.dispose]: () => abort.abort() });
+  }
+}

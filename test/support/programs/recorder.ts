@@ -1,0 +1,19 @@
+// Puts its terminal in raw mode, prints "recording", and appends all it reads to a file.
+// Usage: recorder.ts <file> [--slow] [--print <text written once it is recording>]
+import { appendFileSync, writeFileSync } from "node:fs";
+import { parseArgs } from "node:util";
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { slow: { type: "boolean" }, print: { type: "string" } },
+});
+const [file] = positionals;
+
+writeFileSync(file, "");
+process.stdin.setRawMode(true);
+process.stdin.on("data", (bytes) => {
+  appendFileSync(file, bytes);
+  // A millisecond for each KiB: far slower than a paste arrives.
+  if (values.slow) Bun.sleepSync(Math.ceil(bytes.length / 1024));
+});
+process.stdout.write(`recording\r\n${values.print ?? ""}`);

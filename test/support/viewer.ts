@@ -1,0 +1,91 @@
+import { Arrivals } from "./eventually.ts";
+
+/** A client of the attach protocol, written from its description. */
+export class TestViewer {
+  /** Control frames as objects and output as buffers, in the order they came. */
+  readonly arrivals = new Arrivals();
+  readonly closed: Promise<{ code: number; reason: string }>;
+  readonly opened: Promise<unknown>;
+  readonly socket: WebSocket;
+  position = 0;
+
+  constructor(url: string, id: string, query = "") {
+    this.socket = new WebSocket(`${url.replace("http", "ws")}/api/sessions/${id}/attach${query}`);
+    this.opened = new Promise((resolve) => this.socket.addEventListener("open", resolve));
+    this.closed = new Promise((resolve) =>
+      this.socket.addEventListener("close", ({ code, reason }) => resolve({ code, reason })),
+    );
+    this.socket.addEventListener("message", ({ data }) => {
+      const arrival = typeof data === "string" ? JSON.parse(data) : data;
+      if (arrival.type === "snapshot-start") this.position = arrival.scrollback_pos - arrival.scrollback_bytes;
+      if (typeof data !== "string") this.position += data.length;
+      this.arrivals.push(arrival);
+    });
+  }
+
+  get frames() {
+    return this.arrivals.items.filter((arrival) => arrival.type);
+  }
+
+  /** The output since the latest reset. */
+  get bytes() {
+    const { items } = this.arrivals;
+    return Buffer.concat(items.slice(items.findLastIndex(({ reset }) => reset) + 1).filter(({ type }) => !type));
+  }
+
+  send(frame: object) {
+    this.socket.send(JSON.stringify(frame));
+  }
+
+  type(input: string | Uint8Array) {
+    this.socket.send(Buffer.from(input));
+  }
+
+  frame(type: string, matches = (_frame) => true) {
+    return this.arrivals.find((arrival) => arrival.type === type && matches(arrival));
+  }
+
+  sees(text: string) {
+    return this.arrivals.until(
+      () => this.bytes.includes(text),
+      () => JSON.stringify(this.bytes.toString()),
+    );
+  }
+
+  reaches(position: number) {
+    return this.arrivals.until(
+      () => this.position >= position,
+      () => `at ${this.position} of ${position}`,
+    );
+  }
+
+  /** Resolves once the engine has handled everything sent before. */
+  ping() {
+    const id = this.arrivals.items.length;
+    this.send({ type: "ping", id });
+    return this.frame("pong", (pong) => pong.id === id);
+  }
+
+  /** Draws everything received so far on a headless terminal, as a client would. */
+  async drawOn(terminal) {
+    for (const arrival of this.arrivals.items.slice()) {
+      if (arrival.reset) terminal.reset();
+      if (arrival.cols) terminal.resize(arrival.cols, arrival.rows);
+      if (!arrival.type) await new Promise((resolve) => terminal.write(arrival, resolve));
+    }
+    return terminal;
+  }
+
+  [Symbol.dispose]() {
+    this.socket.close();
+  }
+}
+
+/** Attaches and waits for the end of the snapshot. */
+export async function attach({ url, token }: { url: string; token?: string }, id: string, auth = {}) {
+  const viewer = new TestViewer(url, id);
+  await viewer.opened;
+  viewer.send({ type: "auth", token, ...auth });
+  await viewer.frame("snapshot-done");
+  return viewer;
+}
