@@ -181,15 +181,8 @@ describe("activity", () => {
       await api.submit(id, "y");
     }
     await events.find(({ type, id: killed }) => type === "session-killed" && killed === id);
-    expect(states(events, id)).toEqual([
-      "idle",
-      "running",
-      "waiting-for-input",
-      "running",
-      "idle",
-      "running",
-      "errored",
-    ]);
+    // The last Enter and the exit race, so one more "running" may come between.
+    expect(states(events, id).join()).toMatch(/^idle,running,waiting-for-input,running,idle,(running,)?errored$/);
   });
 
   test("a repaint of the same screen is not activity, and scrolling the same line is", async () => {

@@ -23,11 +23,8 @@ export type ScreenView = {
   applicationCursor: boolean;
   /** The latest OSC 7501 payload for each `id=`, oldest first. */
   statusReports: string[];
-  /**
-   * Changes when the visible text changes or anything scrolls; not for an identical repaint, a cursor move or colours.
-   * Comparable only between views of one emulator.
-   */
-  fingerprint: number | string;
+  /** Changes when the visible text changes or anything scrolls; not for an identical repaint, a cursor move or colours. */
+  fingerprint: string;
 };
 
 export type Reply = { kind: string; text: string };
@@ -64,6 +61,12 @@ export class Emulator {
   write(bytes: Uint8Array): Reply[] {
     fastForward(this.core, this.intake, bytes);
     return this.replies.splice(0);
+  }
+
+  /** Takes a fresh emulator to the state in which another gave this frame and view, fingerprint included. */
+  restore({ frame, view }: { frame: Uint8Array; view: ScreenView }): void {
+    this.write(frame);
+    this.scrolls = Number.parseInt(view.fingerprint, 10);
   }
 
   resize(size: Size): void {

@@ -167,7 +167,7 @@ export class LiveScreen {
     if (this.emulator) return this.emulator;
     const checkpoint = this.readCheckpoint();
     this.emulator = new Emulator(checkpoint?.view ?? (this.terminal.sizes[0] as SizeMark));
-    if (checkpoint) this.emulator.write(checkpoint.frame);
+    if (checkpoint) this.emulator.restore(checkpoint);
     else if (this.saved) this.replayLog();
     this.savedAt = performance.now();
     return this.emulator;
