@@ -5,6 +5,7 @@ import type { EngineClient } from "./client.ts";
 import type { EngineEvent, EventStream } from "./events.ts";
 
 export type Sessions = {
+  /** Newest first. By age and not by state, so that a row never moves under a finger. */
   list: readonly SessionSummary[];
   loaded: Accessor<boolean>;
   /** Why the last read of the list failed. */
@@ -37,6 +38,7 @@ export function createSessions(client: EngineClient, events: EventStream): Sessi
     eventsDuringRead = missed;
     try {
       const fresh = await client.request<SessionSummary[]>("GET", "api/sessions");
+      fresh.sort((a, b) => b.created_at.localeCompare(a.created_at));
       setList(reconcile(fresh, "id"));
       setLoaded(true);
       setError(undefined);

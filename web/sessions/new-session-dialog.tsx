@@ -58,7 +58,7 @@ export function NewSessionDialog(props: { onClose: () => void }): JSX.Element {
       <TextField
         label="Directory"
         class="mono"
-        placeholder={template()?.cwd ?? "."}
+        placeholder={template()?.cwd ?? "Optional"}
         hint={`Inside ${workspace()}`}
         onInput={(event) => setCwd(event.currentTarget.value)}
       />

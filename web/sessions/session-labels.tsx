@@ -1,7 +1,9 @@
 import type { JSX } from "@solidjs/web";
+import { Folder } from "lucide";
 import { useContext } from "solid-js";
 import type { Activity, SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
+import { Icon } from "../ui/icon.tsx";
 import { Badge, StatusDot, type Tone } from "../ui/status.tsx";
 
 const ACTIVITY: Record<Activity, { label: string; tone: Tone }> = {
@@ -41,8 +43,9 @@ export function Directory(props: { path: string }): JSX.Element {
     return root && `${props.path}/`.startsWith(`${root}/`) ? props.path.slice(root.lastIndexOf("/") + 1) : props.path;
   };
   return (
-    <span class="directory mono muted truncate" title={props.path}>
-      {short()}
+    <span class="directory mono muted" title={props.path}>
+      <Icon of={Folder} size={13} />
+      <span class="truncate">{short()}</span>
     </span>
   );
 }

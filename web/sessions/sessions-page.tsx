@@ -1,7 +1,7 @@
 import "./sessions.css";
 import type { JSX } from "@solidjs/web";
 import { Plus, SquareTerminal } from "lucide";
-import { createMemo, For, Match, Show, Switch, useContext } from "solid-js";
+import { For, Match, Show, Switch, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { Age } from "../ui/age.tsx";
@@ -16,8 +16,6 @@ export function SessionsPage(): JSX.Element {
   const { sessions } = useContext(EngineContext);
   const dialogs = useContext(SessionDialogsContext);
   const startNew = (): void => dialogs.open({ kind: "create" });
-  // By age and not by state, so that a row never moves under a finger.
-  const newestFirst = createMemo(() => sessions.list.toSorted((a, b) => b.created_at.localeCompare(a.created_at)));
 
   return (
     <Page
@@ -30,8 +28,8 @@ export function SessionsPage(): JSX.Element {
     >
       <Switch fallback={<LoadingState />}>
         <Match when={sessions.list.length > 0}>
-          <SessionGroup title="Live" sessions={newestFirst().filter((session) => session.alive)} />
-          <SessionGroup title="Ended" sessions={newestFirst().filter((session) => !session.alive)} />
+          <SessionGroup title="Live" sessions={sessions.list.filter((session) => session.alive)} />
+          <SessionGroup title="Ended" sessions={sessions.list.filter((session) => !session.alive)} />
         </Match>
         <Match when={sessions.loaded()}>
           <EmptyState

@@ -75,7 +75,11 @@ function Gate(): JSX.Element {
 function NotFound(): JSX.Element {
   return (
     <Page title="Not found" back="#/">
-      <EmptyState icon={Compass} title="There is no such page" text="The link may be mistyped or out of date." />
+      <EmptyState icon={Compass} title="There is no such page" text="The link may be mistyped or out of date.">
+        <a class="button" data-variant="secondary" href="#/">
+          All sessions
+        </a>
+      </EmptyState>
     </Page>
   );
 }

@@ -14,10 +14,14 @@ import { View } from "./view.ts";
 
 /** Long enough to skip the sizes that a dragged window or a sliding keyboard passes through. */
 const LAYOUT_SETTLE_MS = 80;
+/** Half of what the engine holds for a slow program, so that a paste is never refused part-way. */
+const MAX_PASTE_MIB = 4;
 
 export type PaneStatus = {
   link: LinkState;
   exitCode?: number;
+  /** The window title that the program set. */
+  title?: string;
   /** The session's size, while it is not this pane's. */
   otherSize?: Size;
   /** Why some input did not reach the program. */
@@ -49,9 +53,9 @@ export class Pane {
       {
         reset: () => this.view.reset(),
         resize: (size) => this.onSessionSize(size),
-        output: (bytes, drawn) => terminal.write(bytes, drawn),
+        output: (bytes, drawn) => this.view.write(bytes, drawn),
         state: (link) => this.onLink(link),
-        exit: (exitCode) => this.view.afterWrites(() => this.update({ exitCode })),
+        exit: (exitCode) => this.onExit(exitCode),
         refused: (reason) => this.update({ inputProblem: `Your input was refused: ${reason}` }),
         inputInDoubt: () => this.update({ inputProblem: "The last keys you typed may not have arrived." }),
       },
@@ -66,6 +70,7 @@ export class Pane {
     terminal.onBinary((data) => this.attachment.type(Uint8Array.from(data, (byte) => byte.charCodeAt(0))));
     // A drag that selects text ends in a click too, and a resize would drop the selection.
     element.addEventListener("click", () => terminal.hasSelection() || this.use(), { signal: lifetime });
+    terminal.onTitleChange((title) => this.update({ title }));
     terminal.attachCustomKeyEventHandler(handleShortcut);
     this.watchLayout(element, lifetime);
   }
@@ -105,8 +110,13 @@ export class Pane {
 
   private type(text: string): void {
     if (this.status.exitCode !== undefined) return;
+    const bytes = this.encoder.encode(text);
+    if (bytes.length > MAX_PASTE_MIB * 2 ** 20) {
+      this.update({ inputProblem: `Nothing was pasted: the limit is ${MAX_PASTE_MIB} MiB.` });
+      return;
+    }
     this.fit();
-    const sent = this.attachment.type(this.encoder.encode(text));
+    const sent = this.attachment.type(bytes);
     if (!sent) this.update({ inputProblem: "What you typed while disconnected was not sent." });
     if (this.status.ctrlArmed) this.update({ ctrlArmed: false });
   }
@@ -121,6 +131,11 @@ export class Pane {
     // Output already queued was painted for the size before.
     this.view.afterWrites(() => this.view.resize(size));
     this.update({});
+  }
+
+  private onExit(exitCode: number): void {
+    this.view.hideCursor();
+    this.view.afterWrites(() => this.update({ exitCode }));
   }
 
   private onLink(link: LinkState): void {

@@ -2,7 +2,7 @@ import "./terminal.css";
 import { useParams } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { Maximize2, SquareDashed, X } from "lucide";
-import { createSignal, onSettled, Show, useContext } from "solid-js";
+import { createEffect, createSignal, onSettled, Show, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { ActivityBadge, Directory } from "../sessions/session-labels.tsx";
@@ -18,6 +18,7 @@ export default function TerminalPage(): JSX.Element {
   const { sessions } = useContext(EngineContext);
   const params = useParams();
   const session = (): SessionSummary | undefined => sessions.list.find(({ id }) => id === params.id);
+  const [programTitle, setProgramTitle] = createSignal<string>();
   return (
     <Page
       title={session()?.name ?? "Terminal"}
@@ -28,6 +29,7 @@ export default function TerminalPage(): JSX.Element {
             <div class="terminal-detail">
               <ActivityBadge session={found()} />
               <Directory path={found().cwd} />
+              <span class="terminal-title muted truncate">{programTitle()}</span>
             </div>
           )}
         </Show>
@@ -35,18 +37,23 @@ export default function TerminalPage(): JSX.Element {
       actions={<Show when={session()}>{(found) => <SessionMenu session={found()} />}</Show>}
     >
       <Show when={params.id} keyed>
-        {(id) => <SessionTerminal id={id} />}
+        {(id) => <SessionTerminal id={id} stopped={session()?.activity === "stopped"} onTitle={setProgramTitle} />}
       </Show>
     </Page>
   );
 }
 
-function SessionTerminal(props: { id: string }): JSX.Element {
+function SessionTerminal(props: { id: string; stopped: boolean; onTitle: (title?: string) => void }): JSX.Element {
   const { client } = useContext(EngineContext);
   const [status, setStatus] = createSignal<PaneStatus>({ link: "connecting", ctrlArmed: false });
   const running = (): boolean => status().exitCode === undefined;
   let element!: HTMLDivElement;
   let pane: Pane | undefined;
+
+  createEffect(
+    () => status().title,
+    (title) => void props.onTitle(title),
+  );
 
   onSettled(() => {
     const lifetime = new AbortController();
@@ -106,13 +113,20 @@ function SessionTerminal(props: { id: string }): JSX.Element {
               >
                 Fit to this screen
                 <span class="muted">
-                  {size().cols}×{size().rows}
+                  now {size().cols}×{size().rows}
                 </span>
               </Button>
             )}
           </Show>
         </div>
-        <Show when={running()} fallback={<ExitNotice code={status().exitCode} />}>
+        <Show
+          when={running()}
+          fallback={
+            <Notice tone="neutral" bar>
+              {describeEnd(status().exitCode, props.stopped)}
+            </Notice>
+          }
+        >
           <KeyBar ctrlArmed={status().ctrlArmed} onKey={(key) => pane?.press(key)} onCtrl={() => pane?.toggleCtrl()} />
         </Show>
       </div>
@@ -120,12 +134,7 @@ function SessionTerminal(props: { id: string }): JSX.Element {
   );
 }
 
-function ExitNotice(props: { code: number | undefined }): JSX.Element {
-  return (
-    <Notice tone="neutral" bar>
-      {props.code === -1
-        ? "The program ended; its exit code is unknown."
-        : `The program exited with code ${props.code}.`}
-    </Notice>
-  );
+function describeEnd(exitCode: number | undefined, stopped: boolean): string {
+  if (stopped) return "This session was stopped.";
+  return exitCode === -1 ? "The program ended; its exit code is unknown." : `The program exited with code ${exitCode}.`;
 }

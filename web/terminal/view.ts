@@ -2,13 +2,20 @@ import "@xterm/xterm/css/xterm.css";
 import { FitAddon } from "@xterm/addon-fit";
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { type ITheme, Terminal } from "@xterm/xterm";
+import { installGuards } from "../../src/screen/guards.ts";
+import type { Core } from "../../src/screen/xterm.ts";
 import { clampSize, FONT_SIZE_PX, type Size } from "./size.ts";
+import { WholeCharacters } from "./whole-characters.ts";
 
 /** A session larger than the pane is drawn smaller, down to this. Past that the pane pans. */
 const MIN_FONT_SIZE_PX = 10;
 const SCROLLBACK_LINES = 10_000;
-/** Cancels a half-received sequence, resets, and shows the cursor, which xterm's reset leaves hidden. */
-const FULL_RESET = new TextEncoder().encode("\x18\x1bc\x1b[?25h");
+/**
+ * Cancels a half-received sequence and resets. xterm's reset leaves a hidden cursor hidden, and it draws none at all
+ * until it has had focus or switched buffers.
+ */
+const FULL_RESET = new TextEncoder().encode("\x18\x1b[?47l\x1bc\x1b[?25h");
+const HIDE_CURSOR = "\x18\x1b[?25l";
 
 /** Dark in both themes, because the engine tells programs that the background is dark. */
 const THEME: ITheme = {
@@ -46,6 +53,7 @@ export class View {
   /** What the pane would hold at the normal font size. */
   ownSize: Size = { cols: 80, rows: 24 };
   private readonly fit = new FitAddon();
+  private characters = new WholeCharacters();
 
   constructor(
     private readonly element: HTMLElement,
@@ -62,9 +70,14 @@ export class View {
     this.terminal.loadAddon(new Unicode11Addon());
     this.terminal.unicode.activeVersion = "11";
     this.terminal.open(element);
+    this.guard();
     this.measure();
     this.scrollByTouch();
     lifetime.addEventListener("abort", () => this.terminal.dispose());
+  }
+
+  write(bytes: Uint8Array, drawn: () => void): void {
+    this.terminal.write(this.characters.take(bytes), drawn);
   }
 
   /** Runs once everything written so far is on the screen. */
@@ -73,7 +86,12 @@ export class View {
   }
 
   reset(): void {
+    this.characters = new WholeCharacters();
     this.terminal.write(FULL_RESET);
+  }
+
+  hideCursor(): void {
+    this.terminal.write(HIDE_CURSOR);
   }
 
   resize(size: Size): void {
@@ -96,6 +114,16 @@ export class View {
   revealCursor(): void {
     const rowsAbove = this.terminal.buffer.active.cursorY + 2;
     this.element.scrollTop = rowsAbove * this.rowHeight() - this.element.clientHeight;
+  }
+
+  /** Output that would hang or break the engine's emulator would do the same to this one. */
+  private guard(): void {
+    installGuards((this.terminal as unknown as { _core: Core })._core);
+    // The repaired "erase above" does not mark its rows for drawing.
+    this.terminal.parser.registerCsiHandler({ final: "J" }, ([part]) => {
+      if (part === 1) this.terminal.refresh(0, this.terminal.rows - 1);
+      return false;
+    });
   }
 
   private rowHeight(): number {
@@ -123,9 +151,19 @@ export class View {
       }
       const lines = Math.trunc(leftOverPx / this.rowHeight());
       leftOverPx -= lines * this.rowHeight();
-      if (lines !== 0) this.terminal.scrollLines(lines);
+      if (lines !== 0) this.scroll(lines, event);
     };
     this.element.addEventListener("pointerdown", begin, options);
     this.element.addEventListener("pointermove", drag, options);
+  }
+
+  /** A full-screen program has no scrollback. One that listens to the mouse scrolls itself, on a turn of the wheel. */
+  private scroll(lines: number, { clientX, clientY }: PointerEvent): void {
+    if (this.terminal.buffer.active.type === "normal") {
+      this.terminal.scrollLines(lines);
+    } else if (["vt200", "drag", "any"].includes(this.terminal.modes.mouseTrackingMode)) {
+      const turn = { deltaY: lines, deltaMode: WheelEvent.DOM_DELTA_LINE, clientX, clientY };
+      this.terminal.element?.dispatchEvent(new WheelEvent("wheel", turn));
+    }
   }
 }
