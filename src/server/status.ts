@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { SOURCE_REF, SOURCE_SHA, VERSION } from "../platform/build-info.ts";
 import { type Operation, operation } from "../platform/operation.ts";
 import { OK, Ok } from "../platform/schema.ts";
@@ -115,7 +116,7 @@ export function statusOperations({ core, streams, socketCount }: StatusParts): O
           prompt_bytes: 0,
           orphan_task_dir_count: 0,
         },
-        auth_broker: { auto_agent_auth: false, helper: "" },
+        auth_broker: { auto_agent_auth: config.auto_agent_auth, helper: basename(config.agent_auth_helper ?? "") },
         storage,
         event_lag: { sse: streams.lag },
         runtime: {

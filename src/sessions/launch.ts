@@ -75,7 +75,7 @@ export class Launcher {
       },
       spawn: {
         id,
-        command: runnable(command ?? [config.default_shell], cwd, env),
+        command: runnable(command ?? defaultShell(config), cwd, env),
         cwd,
         env,
         cols,
@@ -85,6 +85,10 @@ export class Launcher {
       },
     };
   }
+}
+
+function defaultShell({ auto_agent_auth, agent_auth_helper, default_shell }: Config): string[] {
+  return auto_agent_auth && agent_auth_helper ? [agent_auth_helper, "shell"] : [default_shell];
 }
 
 export function sessionName(given: string): string {

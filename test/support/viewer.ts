@@ -1,4 +1,5 @@
 import { Arrivals } from "./eventually.ts";
+import { newTerminal, writeNow } from "./terminal-state.ts";
 
 /** A client of the attach protocol, written from its description. */
 export class TestViewer {
@@ -67,11 +68,12 @@ export class TestViewer {
   }
 
   /** Draws everything received so far on a headless terminal, as a client would. */
-  async drawOn(terminal) {
-    for (const arrival of this.arrivals.items.slice()) {
-      if (arrival.reset) terminal.reset();
+  draw() {
+    let [terminal, decoder] = [];
+    for (const arrival of this.arrivals.items) {
+      if (arrival.reset) [terminal, decoder] = [newTerminal(arrival.cols, arrival.rows), new TextDecoder()];
       if (arrival.cols) terminal.resize(arrival.cols, arrival.rows);
-      if (!arrival.type) await new Promise((resolve) => terminal.write(arrival, resolve));
+      if (!arrival.type) writeNow(terminal, decoder.decode(arrival, { stream: true }));
     }
     return terminal;
   }

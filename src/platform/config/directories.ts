@@ -36,8 +36,12 @@ export function prepareDirectories(config: Config): Config {
   const defaultCwd = check("default_cwd", () =>
     workspaceDirectory(workspaceRoot, config.default_cwd ?? "", "the path"),
   );
-  if (!Bun.which(config.default_shell)) {
-    throw settingError(config, "default_shell", `${config.default_shell} is not a program that can be run`);
+  for (const key of ["default_shell", "agent_auth_helper"] as const) {
+    const program = config[key];
+    if (program && !Bun.which(program)) throw settingError(config, key, `${program} is not a program that can be run`);
+  }
+  if (config.auto_agent_auth && !config.agent_auth_helper) {
+    throw settingError(config, "auto_agent_auth", "it needs agent_auth_helper");
   }
   return { ...config, state_dir: stateDir, workspace_root: workspaceRoot, default_cwd: defaultCwd };
 }

@@ -65,6 +65,8 @@ export const SETTINGS = {
   log_max_bytes: setting(value.size(MiB, 64 * 1024 * MiB), () => 64 * MiB),
   activity_idle_after_ms: setting(value.integer(10, HOUR_MS), () => 1500),
   screen_idle_after_ms: setting(value.integer(10, HOUR_MS), () => 10_000),
+  agent_auth_helper: optional(value.text),
+  auto_agent_auth: setting(value.flag, () => false),
   pty_driver: optional(value.choice(["native", "bun-pty"])),
 };
 

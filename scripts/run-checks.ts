@@ -1,0 +1,50 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+type Tally = { passed: number; failed: number };
+
+/** It sleeps for five minutes, so it runs beside the rest and takes none of their workers. */
+const PATIENT_TEST = "test/patience.test.ts";
+const STATIC_CHECKS = [
+  ["biome", "check", "--error-on-warnings", "."],
+  ["tsc", "-p", "."],
+  ["tsc", "-p", "web"],
+];
+
+const reports = mkdtempSync(join(tmpdir(), "vogt-reports-"));
+
+async function succeeds(...args: string[]): Promise<boolean> {
+  return (await Bun.spawn([process.execPath, ...args], { stdio: ["ignore", "inherit", "inherit"] }).exited) === 0;
+}
+
+async function runTests(...args: string[]): Promise<Tally> {
+  const report = Bun.file(join(reports, `${crypto.randomUUID()}.xml`));
+  const ok = await succeeds(
+    "test",
+    "--only-failures",
+    "--reporter=junit",
+    `--reporter-outfile=${report.name}`,
+    ...args,
+  );
+  const totals = /<testsuites [^>]*>/.exec(await report.text().catch(() => ""))?.[0] ?? "";
+  const count = (name: string): number => Number(new RegExp(` ${name}="(\\d+)"`).exec(totals)?.[1] ?? 0);
+  // A file that does not load fails the run and no test.
+  return { passed: count("tests") - count("failures") - count("skipped"), failed: count("failures") || Number(!ok) };
+}
+
+async function runEverythingElse(): Promise<Tally> {
+  let failed = 0;
+  for (const check of STATIC_CHECKS) if (!(await succeeds("x", ...check))) failed++;
+  const tests = await runTests("--parallel", `--path-ignore-patterns=${PATIENT_TEST}`);
+  return { passed: tests.passed, failed: tests.failed + failed };
+}
+
+const named = process.argv.slice(2);
+const tallies = await Promise.all(
+  named.length > 0 ? [runTests(...named)] : [runTests(PATIENT_TEST), runEverythingElse()],
+);
+rmSync(reports, { recursive: true });
+const total = (key: keyof Tally): number => tallies.reduce((sum, tally) => sum + tally[key], 0);
+console.log(`${total("passed")} passed, ${total("failed")} failed`);
+process.exit(total("failed") === 0 ? 0 : 1);

@@ -1,0 +1,31 @@
+import { expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { encodeFrame, FrameDecoder, FrameWriter } from "./framing.ts";
+
+const frames = fc.array(fc.tuple(fc.record({ text: fc.string({ unit: "grapheme" }) }), fc.uint8Array()));
+
+test("frames survive a socket that takes any number of bytes at a time", () =>
+  fc.assert(
+    fc.property(frames, fc.array(fc.nat(40)), (sent, room) => {
+      const received = [];
+      const decoder = new FrameDecoder((header, body) => received.push([header, new Uint8Array(body)]));
+      const limits = [...room];
+      const writer = new FrameWriter({
+        write(data) {
+          const taken = Buffer.from(data.subarray(0, limits.pop()));
+          decoder.push(taken);
+          return taken.length;
+        },
+      });
+      for (const [header, body] of sent) writer.send(header, body);
+      while (writer.queuedBytes > 0) writer.flush();
+      expect(received).toEqual(sent);
+    }),
+    { seed: 1 },
+  ));
+
+test("a length over the limit is refused before its bytes are gathered", () => {
+  const frame = encodeFrame({});
+  frame.writeUInt32LE(2 ** 31, 4);
+  expect(() => new FrameDecoder(() => undefined).push(frame)).toThrow("over the limit");
+});
