@@ -9,6 +9,7 @@ export default defineConfig({
     emptyOutDir: true,
     // The content security policy allows files, not data: URLs.
     assetsInlineLimit: 0,
+    chunkSizeWarningLimit: 600,
     // The terminal shares the engine's guards, and has no use for the emulator that their module imports.
     rolldownOptions: { treeshake: { moduleSideEffects: (id) => !id.includes("@xterm/headless") } },
   },

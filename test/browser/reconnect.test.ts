@@ -80,6 +80,19 @@ test("a program that ended while the engine was away shows its last words and it
   await terminalShows(page, "wait…done");
 });
 
+test("a terminal first opened while the engine is away goes live when it returns", async () => {
+  await engine.api.run("echo still-here; cat", { name: "opened offline" });
+  const page = await newPage({ expectedErrors: OUTAGE_ERRORS });
+  await signIn(page, engine);
+  const link = page.getByRole("main").getByRole("link", { name: "opened offline" });
+  await link.waitFor();
+  await engine.crash();
+  await link.click();
+  await connectionIsLost(page);
+  await engine.start();
+  await terminalShows(page, "still-here");
+});
+
 test("keys typed while disconnected are reported, and never sent", async () => {
   const recorder = await engine.recorder();
   const { page } = await watch(recorder.id);

@@ -1,6 +1,7 @@
 import { type IconNode, SquareTerminal } from "lucide";
-import { type Component, lazy } from "solid-js";
+import type { Component } from "solid-js";
 import { SessionsPage } from "../sessions/sessions-page.tsx";
+import { TerminalPage } from "../terminal/terminal-page.tsx";
 
 export type PageEntry = {
   path: string;
@@ -12,5 +13,6 @@ export type PageEntry = {
 /** Every page, in navigation order. The routes, the sidebar and the phone's tabs all come from here. */
 export const PAGES: PageEntry[] = [
   { path: "/", component: SessionsPage, nav: { label: "Sessions", icon: SquareTerminal } },
-  { path: "/t/:id", component: lazy(() => import("../terminal/terminal-page.tsx")) },
+  // Not lazy: its code could not be fetched while the engine is away, or after an upgrade.
+  { path: "/t/:id", component: TerminalPage },
 ];

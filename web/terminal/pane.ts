@@ -70,6 +70,8 @@ export class Pane {
     terminal.onBinary((data) => this.attachment.type(Uint8Array.from(data, (byte) => byte.charCodeAt(0))));
     // A drag that selects text ends in a click too, and a resize would drop the selection.
     element.addEventListener("click", () => terminal.hasSelection() || this.use(), { signal: lifetime });
+    // xterm takes the text from the event. Left alone, the browser would also lay it all out in the hidden field.
+    element.addEventListener("paste", (event) => event.preventDefault(), { capture: true, signal: lifetime });
     terminal.onTitleChange((title) => this.update({ title }));
     terminal.attachCustomKeyEventHandler(handleShortcut);
     this.watchLayout(element, lifetime);

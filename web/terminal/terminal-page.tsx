@@ -14,7 +14,7 @@ import { KeyBar } from "./key-bar.tsx";
 import { Pane, type PaneStatus } from "./pane.ts";
 import { loadTerminalFont } from "./view.ts";
 
-export default function TerminalPage(): JSX.Element {
+export function TerminalPage(): JSX.Element {
   const { sessions } = useContext(EngineContext);
   const params = useParams();
   const session = (): SessionSummary | undefined => sessions.list.find(({ id }) => id === params.id);
