@@ -1,0 +1,33 @@
+import type { Scenario } from "../scenario.ts";
+import { Engine } from "../subjects/engine.ts";
+import { Tmux } from "../subjects/tmux.ts";
+import { cpuMs, memoryMb } from "../usage.ts";
+
+const SESSIONS = 200;
+/** Longer than the default `screen_idle_after_ms`, after which a session counts as idle. */
+const SETTLE_MS = 15_000;
+const MEASURE_MS = 20_000;
+
+export const scenario: Scenario = {
+  title: `${SESSIONS} shells at their prompts for ${MEASURE_MS / 1000} s, not counting the shells themselves`,
+  async run(rig) {
+    const tmux = await Tmux.start(rig);
+    const engine = await Engine.start(rig);
+    for (let count = 0; count < SESSIONS; count++) await Promise.all([engine.run("exec sh"), tmux.run("exec sh")]);
+    const [ours, theirs] = [await engine.pids(), [await tmux.pid()]];
+    await Bun.sleep(SETTLE_MS);
+
+    const before = { ours: cpuMs(ours), theirs: cpuMs(theirs) };
+    await Bun.sleep(MEASURE_MS);
+    const share = (pids: number[], from: number): number => (100 * (cpuMs(pids) - from)) / MEASURE_MS;
+    const figures = [
+      { label: "engine and host, of one core", value: share(ours, before.ours), unit: "%", target: { atMost: 1 } },
+      { label: "tmux, of one core", value: share(theirs, before.theirs), unit: "%" },
+      { label: "engine and host, memory", value: memoryMb(ours), unit: "MB" },
+      { label: "tmux, memory", value: memoryMb(theirs), unit: "MB" },
+    ];
+    const alive = (await engine.sessions()).filter((session) => session.alive).length;
+    if (alive !== SESSIONS) throw new Error(`only ${alive} sessions were alive`);
+    return figures;
+  },
+};

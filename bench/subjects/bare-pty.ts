@@ -1,0 +1,18 @@
+import { Link } from "../link.ts";
+import { COLS, type Rig, ROWS } from "../rig.ts";
+
+/** A terminal read in this process, with no server: what the kernel and Bun allow. */
+export function openBarePty(rig: Rig, script: string): Promise<Link> {
+  const link = new Link(
+    (text) => void child.terminal?.write(text),
+    () => {
+      child.kill("SIGKILL");
+      child.terminal?.close();
+    },
+  );
+  const child: Bun.Subprocess = Bun.spawn(["sh", "-c", script], {
+    env: rig.env,
+    terminal: { cols: COLS, rows: ROWS, data: (_, bytes) => link.receive(bytes) },
+  });
+  return link.ready();
+}

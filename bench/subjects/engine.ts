@@ -1,0 +1,69 @@
+import { join } from "node:path";
+import type { OperationalStatus } from "../../src/server/status-model.ts";
+import type { SessionScreen, SessionSummary } from "../../src/sessions/model.ts";
+import { Link } from "../link.ts";
+import { announced, COLS, type Rig, ROWS } from "../rig.ts";
+
+const BINARY = join(import.meta.dir, "../../dist/vogt-engine");
+
+/** The built engine with its default settings, so the log and the screen are on. */
+export class Engine {
+  private constructor(
+    private readonly url: string,
+    private readonly token: string,
+  ) {}
+
+  static async start(rig: Rig): Promise<Engine> {
+    const token = crypto.randomUUID();
+    const options = { cwd: rig.dir, env: { ...rig.env, ENGINE_BIND: "127.0.0.1:0", ENGINE_TOKEN: token } };
+    const child = Bun.spawn([BINARY], { ...options, stderr: Bun.file(join(rig.dir, "engine.log")) });
+    rig.defer(async () => void (await Bun.spawn([BINARY, "stop"], { ...options, stdout: "ignore" }).exited));
+    return new Engine(await announced(child.stdout, /listening on (\S+)\n/), token);
+  }
+
+  async call<Result>(method: string, path: string, body?: object): Promise<Result> {
+    const headers = { authorization: `Bearer ${this.token}` };
+    const response = await fetch(this.url + path, { method, headers, body: JSON.stringify(body) });
+    if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${await response.text()}`);
+    return (await response.json()) as Result;
+  }
+
+  /** The engine's process and its host's. */
+  async pids(): Promise<number[]> {
+    const { pid, host_pid } = (await this.call<OperationalStatus>("GET", "/api/status")).runtime;
+    return host_pid === null ? [pid] : [pid, host_pid];
+  }
+
+  sessions(): Promise<SessionSummary[]> {
+    return this.call("GET", "/api/sessions");
+  }
+
+  /** Starts a shell script, and gives the session's id. */
+  async run(script: string): Promise<string> {
+    const spec = { name: "bench", command: ["sh", "-c", script], cols: COLS, rows: ROWS };
+    return (await this.call<SessionSummary>("POST", "/api/sessions", spec)).id;
+  }
+
+  async remove(id: string): Promise<void> {
+    await this.call("DELETE", `/api/sessions/${id}`);
+  }
+
+  async open(script: string): Promise<Link> {
+    const id = await this.run(script);
+    const socket = new WebSocket(`${this.url.replace("http", "ws")}/api/sessions/${id}/attach`);
+    const link = new Link(
+      (text) => socket.send(Buffer.from(text)),
+      () => this.remove(id),
+    );
+    socket.onopen = () => socket.send(JSON.stringify({ type: "auth", token: this.token, resume_from: 0 }));
+    socket.onmessage = ({ data }) => typeof data === "string" || link.receive(data);
+    return link.ready();
+  }
+
+  /** The screen's rows, after this many lines of scrollback. */
+  async lines(id: string, scrollbackLines: number): Promise<string[]> {
+    const path = `/api/sessions/${id}/screen?scrollback_lines=${scrollbackLines}`;
+    const { scrollback = [], lines } = await this.call<SessionScreen>("GET", path);
+    return [...scrollback, ...lines];
+  }
+}

@@ -1,0 +1,33 @@
+import { Link } from "../link.ts";
+import { announced, COLS, findPeer, type Rig, ROWS } from "../rig.ts";
+
+/** The first byte of a message that carries input or output. */
+const DATA = "0";
+
+// The DOM's types, which a package brings in, hide Bun's options.
+const BunWebSocket = WebSocket as unknown as new (url: string, options: Bun.WebSocketOptions) => WebSocket;
+
+/** A ttyd on a loopback port, which runs its script anew for each connection. */
+export class Ttyd {
+  private constructor(private readonly url: string) {}
+
+  static async start(rig: Rig, script: string): Promise<Ttyd> {
+    // Any user of the machine can reach the port, so the script must not take commands.
+    const args = ["--interface", "127.0.0.1", "--port", "0", "--writable", "sh", "-c", script];
+    const child = Bun.spawn([findPeer("ttyd"), ...args], { cwd: rig.dir, env: rig.env, stderr: "pipe" });
+    rig.defer(() => child.kill("SIGKILL"));
+    return new Ttyd(`ws://127.0.0.1:${await announced(child.stderr, /Listening on port: (\d+)\n/)}/ws`);
+  }
+
+  open(): Promise<Link> {
+    // The engine does not compress, and on loopback compression would only slow ttyd down.
+    const socket = new BunWebSocket(this.url, { protocols: ["tty"], perMessageDeflate: false });
+    const link = new Link(
+      (text) => socket.send(Buffer.from(DATA + text)),
+      () => socket.close(),
+    );
+    socket.onopen = () => socket.send(Buffer.from(JSON.stringify({ columns: COLS, rows: ROWS })));
+    socket.onmessage = ({ data }) => data[0] === DATA.charCodeAt(0) && link.receive(data.subarray(1));
+    return link.ready();
+  }
+}
