@@ -12,6 +12,7 @@ import {
   saveCheckpoint,
 } from "../screen/checkpoint.ts";
 import { Emulator, type Reply, type ScreenView, type Size } from "../screen/emulator.ts";
+import { SliceSizer } from "./slice-sizer.ts";
 
 /**
  * A session's screen, following its output from behind so that viewers never wait for the parser.
@@ -25,11 +26,7 @@ const FLOOD_BYTES = 128 * 1024;
 const FLOOD_WINDOW_MS = 100;
 /** Parsing waits this long, so that it does not compete with the next keystroke. */
 const FOLLOW_DELAY_MS = 2;
-
-// Only a large slice can be skipped, and only a small one is quick when it cannot be.
-const LARGE_SLICE_BYTES = 8 * 1024 * 1024;
-const SMALL_SLICE_BYTES = 128 * 1024;
-const TURN_MS = 4;
+const TURN_MS = 1;
 
 /** Keeps the checkpoint inside the log, and a restart quick, while output never pauses. */
 const CHECKPOINT_EVERY_MS = 5000;
@@ -60,6 +57,7 @@ export class LiveScreen {
   private unsaved: Checkpoint | undefined;
   private currentView: ScreenView | undefined;
   private answerFrom: number;
+  private readonly slices = new SliceSizer();
 
   private readers: { until: Position; resolve(): void }[] = [];
   private followTimer: Timer | undefined;
@@ -184,9 +182,10 @@ export class LiveScreen {
   private scheduleFollow(): void {
     if (this.followTimer || this.turn) return;
     const now = performance.now();
-    const flooding = this.terminal.end - this.window.startOffset > FLOOD_BYTES;
+    // Output that must all be parsed gains nothing by waiting, and a short log could drop it meanwhile.
+    const pileUp = this.terminal.end - this.window.startOffset > FLOOD_BYTES && this.slices.expectsToSkip;
     if (now - this.window.startedAt > FLOOD_WINDOW_MS) this.window = { startedAt: now, startOffset: this.terminal.end };
-    this.followTimer = setTimeout(() => this.follow(), flooding ? FLOOD_WINDOW_MS : FOLLOW_DELAY_MS);
+    this.followTimer = setTimeout(() => this.follow(), pileUp ? FLOOD_WINDOW_MS : FOLLOW_DELAY_MS);
   }
 
   /** Parses for one turn of the event loop, and asks for another while it is behind. */
@@ -213,15 +212,22 @@ export class LiveScreen {
     const emulator = this.wake();
     const start = this.cursor.offset;
     const answering = start >= this.answerFrom;
-    const limit = this.cursor.lag > LARGE_SLICE_BYTES / 8 ? LARGE_SLICE_BYTES : SMALL_SLICE_BYTES;
+    const limit = this.slices.limit;
     const step = this.cursor.next(answering ? limit : Math.min(limit, this.answerFrom - start));
     if (!step) return false;
     this.currentView = undefined;
-    const replies = apply(emulator, step);
+    const replies = this.apply(emulator, step);
     for (const { kind } of replies) if (kind === "cursor-position") this.noteCursorQuery();
     if (answering && replies.length > 0) this.answer(replies);
     if (step.kind === "output") this.options.onParsed({ offset: start, bytes: step.bytes });
     return true;
+  }
+
+  private apply(emulator: Emulator, step: Step): Reply[] {
+    if (step.kind === "output") return this.slices.observe(step.bytes, () => emulator.write(step.bytes));
+    if (step.kind === "gap") return emulator.write(CANCEL_SEQUENCE);
+    emulator.resize(step.size);
+    return [];
   }
 
   private noteCursorQuery(): void {
@@ -259,10 +265,4 @@ export class LiveScreen {
       this.options.log.warn({ err: error, session_id: this.terminal.id }, "could not save the screen's checkpoint");
     }
   }
-}
-
-function apply(emulator: Emulator, step: Step): Reply[] {
-  if (step.kind !== "resize") return emulator.write(step.kind === "gap" ? CANCEL_SEQUENCE : step.bytes);
-  emulator.resize(step.size);
-  return [];
 }

@@ -1,4 +1,5 @@
 import type { Driver, Pty } from "../drivers/driver.ts";
+import { NO_BYTES } from "../framing.ts";
 import type { Chunk } from "../log/segments.ts";
 import { LogWriter } from "../log/writer.ts";
 import {
@@ -18,6 +19,8 @@ const WRITE_KEYS_KEPT = 256;
 const UNBATCHED_READS = 4;
 const BATCH_MS = 3;
 const BATCH_BYTES = 128 * 1024;
+/** A batch this large is only announced, and read from the log, if the log is long enough to wait for its readers. */
+const ANNOUNCE_ONLY = { batchBytes: 64 * 1024, logBytes: 16 * 1024 * 1024 };
 
 /** A program that asked its terminal something longer ago than this has stopped waiting, and would read an answer as typing. */
 const QUERY_STALE_MS = 2000;
@@ -38,6 +41,7 @@ export class HostedTerminal {
   private readonly id: string;
   private readonly sizes: SizeMark[];
   private readonly writeKeys = new Set<string>();
+  private logIsDependable: boolean;
   private waitingInputBytes = 0;
   private lastOutputAt: number | undefined;
   private exit: TerminalExit | undefined;
@@ -48,6 +52,10 @@ export class HostedTerminal {
   private batchTimer: Timer | undefined;
   private readsInRun = 0;
   private runStartedAt = 0;
+
+  /** The echo of a key reaches the disk only with the key's acknowledgement, so that the engine gets the core first. */
+  private echoExpected = false;
+  private unloggedEcho: Chunk | undefined;
 
   /** When recent output that no engine has seen was printed. */
   private unseen: { offset: number; at: number }[] = [];
@@ -62,7 +70,11 @@ export class HostedTerminal {
     this.id = options.id;
     this.flushedEnd = options.startOffset ?? 0;
     this.sizes = [{ seq: 0, offset: this.flushedEnd, cols, rows }];
-    this.log = new LogWriter(logDir, options.logMaxBytes, { cols, rows }, observer.logFailed);
+    this.logIsDependable = options.logMaxBytes >= ANNOUNCE_ONLY.logBytes;
+    this.log = new LogWriter(logDir, options.logMaxBytes, { cols, rows }, (error) => {
+      this.logIsDependable = false;
+      observer.logFailed(error);
+    });
     this.pty = driver(options, {
       output: (bytes) => this.receive(bytes),
       drained: () => {
@@ -70,6 +82,7 @@ export class HostedTerminal {
       },
       exited: (code) => {
         this.flush();
+        this.logEcho();
         this.exit = { code, at: Date.now() };
         observer.exited(this.exit, this.flushedEnd);
       },
@@ -100,6 +113,7 @@ export class HostedTerminal {
     if (bytes.length > 0) {
       this.waitingInputBytes += bytes.length;
       this.readsInRun = 0;
+      this.echoExpected = true;
       this.pty.write(bytes);
     }
     if (key !== undefined) this.writeKeys.add(key);
@@ -107,10 +121,18 @@ export class HostedTerminal {
     return "written";
   }
 
+  /** Must follow every write. */
+  logEcho(): void {
+    if (this.unloggedEcho) this.log.append(this.unloggedEcho);
+    this.unloggedEcho = undefined;
+    this.echoExpected = false;
+  }
+
   resize(cols: number, rows: number): void {
     const current = this.sizes.at(-1) as SizeMark;
     if (this.exit || (current.cols === cols && current.rows === rows)) return;
     this.flush();
+    this.logEcho();
     this.pty.resize(cols, rows);
     const size = { seq: current.seq + 1, offset: this.flushedEnd, cols, rows };
     if (this.sizes.push(size) > SIZES_KEPT) this.sizes.shift();
@@ -123,6 +145,7 @@ export class HostedTerminal {
   }
 
   read(from: number, maxBytes: number): Chunk | undefined {
+    this.logEcho();
     return this.log.read(from, maxBytes);
   }
 
@@ -152,9 +175,26 @@ export class HostedTerminal {
     this.batchBytes = 0;
     this.flushedEnd += bytes.length;
     this.lastOutputAt = Date.now();
-    // Viewers before the disk.
-    if (!this.observer.output(chunk)) this.noteUnseen(chunk.offset);
+    const taken = bytes.length >= ANNOUNCE_ONLY.batchBytes ? this.logThenSend(chunk) : this.sendThenLog(chunk);
+    if (!taken) this.noteUnseen(chunk.offset);
+  }
+
+  /** Spares a flood the trip through the socket, where other terminals' output would also queue behind it. */
+  private logThenSend(chunk: Chunk): boolean {
+    this.logEcho();
     this.log.append(chunk);
+    return this.observer.output(this.logIsDependable ? { offset: this.flushedEnd, bytes: NO_BYTES } : chunk);
+  }
+
+  private sendThenLog(chunk: Chunk): boolean {
+    const taken = this.observer.output(chunk);
+    if (this.echoExpected && !this.unloggedEcho) {
+      this.unloggedEcho = chunk;
+    } else {
+      this.logEcho();
+      this.log.append(chunk);
+    }
+    return taken;
   }
 
   private noteUnseen(offset: number): void {

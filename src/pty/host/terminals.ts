@@ -2,7 +2,14 @@ import { messageOf } from "../../platform/errors.ts";
 import type { StatePaths } from "../../platform/state-paths.ts";
 import type { Driver } from "../drivers/driver.ts";
 import { nativeDriver } from "../drivers/native.ts";
-import { type DriverName, PROTOCOL_VERSION, type Request, type SpawnOptions, type TerminalState } from "../protocol.ts";
+import {
+  type DriverName,
+  PROTOCOL_VERSION,
+  type Request,
+  type SpawnOptions,
+  type TerminalState,
+  type WriteOutcome,
+} from "../protocol.ts";
 import type { EngineLink } from "./engine-link.ts";
 import { HostedTerminal } from "./hosted-terminal.ts";
 
@@ -13,7 +20,7 @@ const WRITE_ACK_DELAY_MS = 1;
 export class Terminals {
   private readonly terminals = new Map<string, HostedTerminal>();
   private link: EngineLink | undefined;
-  private acks: { seq: number; result: unknown }[] = [];
+  private acks: { link: EngineLink; terminal: HostedTerminal; seq: number; result: WriteOutcome }[] = [];
 
   constructor(
     private readonly paths: StatePaths,
@@ -28,7 +35,6 @@ export class Terminals {
   connected(link: EngineLink): void {
     const earlier = this.link;
     this.link = link;
-    this.acks = [];
     earlier?.socket.terminate();
     const terminals = [...this.terminals.values()].map((terminal) => terminal.handOver());
     link.send({ type: "hello", version: PROTOCOL_VERSION, pid: process.pid, terminals });
@@ -46,9 +52,13 @@ export class Terminals {
         case "spawn":
           reply(this.spawn(request));
           return;
-        case "write":
-          this.acknowledge(seq, this.find(request.id).write(body, request));
+        case "write": {
+          const terminal = this.find(request.id);
+          const result = terminal.write(body, request);
+          if (this.acks.push({ link, terminal, seq, result }) === 1)
+            setTimeout(() => this.acknowledge(), WRITE_ACK_DELAY_MS);
           return;
+        }
         case "read": {
           const terminal = this.find(request.id);
           const chunk = terminal.read(request.from, request.maxBytes);
@@ -73,11 +83,11 @@ export class Terminals {
     }
   }
 
-  private acknowledge(seq: number, result: unknown): void {
-    if (this.acks.push({ seq, result }) > 1) return;
-    setTimeout(() => {
-      for (const ack of this.acks.splice(0)) this.link?.send({ type: "reply", ...ack });
-    }, WRITE_ACK_DELAY_MS);
+  private acknowledge(): void {
+    for (const { link, terminal, seq, result } of this.acks.splice(0)) {
+      terminal.logEcho();
+      if (link === this.link) link.send({ type: "reply", seq, result });
+    }
   }
 
   private find(id: string): HostedTerminal {
