@@ -22,6 +22,7 @@ async function runTests(...args: string[]): Promise<Tally> {
   const report = Bun.file(join(reports, `${crypto.randomUUID()}.xml`));
   const ok = await succeeds(
     "test",
+    "--isolate",
     "--only-failures",
     "--reporter=junit",
     `--reporter-outfile=${report.name}`,

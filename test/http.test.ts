@@ -69,6 +69,12 @@ describe("every request", () => {
     }
   });
 
+  test("is routed whatever its Host header", async () => {
+    expect(await (await stranger.fetch("GET", "/healthz", undefined, { headers: { host: "a" } })).json()).toEqual({
+      ok: true,
+    });
+  });
+
   test("has one id, in its reply and in its log lines, which hold no secret", async () => {
     const idOf = async (offered, body) => {
       const response = await api.fetch("POST", "/api/sessions?x=query-text", body, {

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { keptToken } from "../auth/break-glass.ts";
 import { selfCommand } from "../platform/build-info.ts";
 import { prepareDirectories } from "../platform/config/directories.ts";
@@ -8,8 +9,6 @@ import { createLog } from "../platform/log.ts";
 import { statePaths } from "../platform/state-paths.ts";
 import { startEngine } from "../server/engine.ts";
 import { printWelcome } from "./welcome.ts";
-
-const STOP_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 
 export async function serve(flags: ConfigFlags): Promise<void> {
   if (process.pid === 1) {
@@ -27,17 +26,26 @@ export async function serve(flags: ConfigFlags): Promise<void> {
   }
 
   const stopped = new Promise((resolve) => {
-    for (const signal of STOP_SIGNALS) process.on(signal, resolve);
+    process.on("SIGTERM", resolve).on("SIGINT", resolve);
+    // Under nohup the output is not a terminal, and a hang-up must not end the engine.
+    process.on("SIGHUP", process.stdout.isTTY ? resolve : () => undefined);
   });
   const log = createLog(config.log_level);
   for (const name of unknownVariables(process.env)) log.warn({ name }, "this variable is not a setting");
-  const token = config.token ?? keptToken(paths.token);
+  // With a core, every credential is checked there unless a break-glass token is asked for.
+  const token = config.token ?? (config.vogt_core_url ? undefined : keptToken(paths.token));
+  if (
+    config.vogt_core_token_file &&
+    (statSync(config.vogt_core_token_file, { throwIfNoEntry: false })?.mode ?? 0) & 0o077
+  ) {
+    log.warn({ event: "config.token_file_mode" }, "others can read vogt_core_token_file; make it 0600");
+  }
   const engine = await startEngine({ ...config, token }, log);
   // One session's or one request's fault must not take the others' engine away.
   process.on("uncaughtException", (error) => log.error({ err: error }, "uncaught exception"));
   process.on("unhandledRejection", (error) => log.error({ err: error }, "unhandled rejection"));
   log.info({ event: "engine.start", url: engine.url, state_dir: paths.root });
-  printWelcome({ config, localUrl: engine.url, token, tokenFile: paths.token });
+  printWelcome({ config, localUrl: engine.url, token, paths, setupCode: engine.setupCode });
 
   log.info({ event: "engine.stop", signal: await stopped });
   await engine.close();

@@ -1,29 +1,39 @@
 import { networkInterfaces } from "node:os";
 import { renderUnicodeCompact } from "uqr";
 import type { Config } from "../platform/config/load.ts";
+import type { StatePaths } from "../platform/state-paths.ts";
 
 const WHITE_ON_BLACK = "\x1b[97;40m";
 const PLAIN = "\x1b[0m";
 
-export type Welcome = { config: Config; localUrl: string; token: string; tokenFile: string };
+export type Welcome = { config: Config; localUrl: string; paths: StatePaths; token?: string; setupCode?: string };
 
-/** Says how to sign in. Only a terminal is shown the token: anything else may be a log. */
-export function printWelcome({ config, localUrl, token, tokenFile }: Welcome): void {
+/** Says how to sign in. Only a terminal is shown a secret: anything else may be a log. */
+export function printWelcome({ config, localUrl, paths, token, setupCode }: Welcome): void {
   const url = shareableUrl(config, localUrl);
+  const onTerminal = process.stdout.isTTY;
   const lines = [`vogt-engine is listening on ${url}`];
-  if (config.sources.token) lines.push(`Sign in with the token from ${config.sources.token}.`);
-  else if (!process.stdout.isTTY) lines.push(`Sign in with the token in ${tokenFile}`);
+  if (!token) lines.push("Sign in with your Vogt account.");
+  else if (config.sources.token) lines.push(`Sign in with the token from ${config.sources.token}.`);
+  else if (!onTerminal) lines.push(`Sign in with the token in ${paths.token}`);
   else {
     const link = `${url}/#token=${encodeURIComponent(token)}`;
-    // Fixed colours, since a scanner needs dark on light whatever the terminal's theme.
-    const code = renderUnicodeCompact(link, { border: 2 }).split("\n");
-    lines.push("", ...code.map((row) => `  ${WHITE_ON_BLACK}${row}${PLAIN}`), "", `Sign in: ${link}`);
+    lines.push("", qrCode(link), "", `Sign in: ${link}`);
     if (/\/\/(127\.|localhost:|\[::1\])/.test(url)) {
       lines.push("Only this machine can open that. For a phone on your network, add --bind 0.0.0.0:8910.");
     }
-    lines.push("Ctrl-C stops the engine and leaves the sessions running; `vogt-engine stop` ends them too.");
   }
+  if (setupCode) {
+    lines.push(`Or create the first account, with the setup code ${onTerminal ? setupCode : `in ${paths.setupCode}`}`);
+  }
+  if (onTerminal)
+    lines.push("Ctrl-C stops the engine and leaves the sessions running; `vogt-engine stop` ends them too.");
   console.log(lines.join("\n"));
+}
+
+/** In fixed colours, since a scanner needs dark on light whatever the terminal's theme. */
+export function qrCode(text: string): string {
+  return renderUnicodeCompact(text, { border: 2 }).replace(/^.+$/gm, (row) => `  ${WHITE_ON_BLACK}${row}${PLAIN}`);
 }
 
 /** With a wildcard bind, an address that a phone on the same network can reach. */

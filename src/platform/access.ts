@@ -1,3 +1,5 @@
+import { Refusal } from "./errors.ts";
+
 export const CAPABILITIES = [
   "sessions",
   "filesystem-write",
@@ -13,18 +15,80 @@ export const CAPABILITIES = [
 ] as const;
 export type Capability = (typeof CAPABILITIES)[number];
 
-/** What an operation asks of its caller: nothing, any valid credential, or a capability. */
-export type Access = "public" | "any" | Capability;
+export const SCOPES = ["read", "work.write", "project.write", "writeback", "admin"] as const;
+export type Scope = (typeof SCOPES)[number];
+
+const ADMIN_ONLY: readonly Capability[] = ["gui-control", "agent-clis-write"];
+const OF_A_WRITER = CAPABILITIES.filter((capability) => !ADMIN_ONLY.includes(capability));
+
+/** A scope that the engine does not know grants nothing. */
+export function capabilitiesOf(scopes: readonly string[]): readonly Capability[] {
+  if (scopes.includes("admin")) return CAPABILITIES;
+  if (scopes.includes("work.write") || scopes.includes("project.write")) return OF_A_WRITER;
+  return scopes.includes("read") ? ["push-write"] : [];
+}
+
+/**
+ * What an operation asks of its caller: nothing, any ordinary credential, a capability, or the admin scope.
+ * A session's broker token and a view-only link each open the operations marked for them, and no other.
+ */
+export type Access = "public" | "any" | Capability | "admin" | "broker" | "link";
+
+export type ActorKind = "person" | "agent";
 
 /** Who is behind a request. Decisions rest on the flags, never on the name. */
 export type Caller = {
   name: string;
-  credential: "none" | "break-glass";
+  displayName?: string;
+  kind: ActorKind;
+  credential: "none" | "break-glass" | "stack-secret" | "core" | "login" | "api" | "session" | "broker" | "link";
   scopes: readonly string[];
   capabilities: readonly Capability[];
+  /** For a credential that this engine issued. */
+  tokenId?: string;
+  accountId?: string;
+  /** The session that the credential belongs to, or that a link shows. */
+  sessionId?: string;
+  expiresAt?: number;
 };
 
-export const ANONYMOUS: Caller = { name: "anonymous", credential: "none", scopes: [], capabilities: [] };
+export const ANONYMOUS: Caller = { name: "anonymous", kind: "agent", credential: "none", scopes: [], capabilities: [] };
 
-/** Resolves a bearer token, or refuses it. */
-export type Authenticate = (token: string | undefined) => Promise<Caller>;
+export function isAdmin(caller: Caller): boolean {
+  return caller.credential === "break-glass" || caller.scopes.includes("admin");
+}
+
+export function invalidToken(): Refusal {
+  return new Refusal("unauthorized", "the bearer token is not valid here");
+}
+
+export function authorize(caller: Caller, access: Access): void {
+  if (access === "public") return;
+  if ((access === "broker") !== (caller.credential === "broker")) throw invalidToken();
+  if (caller.credential === "link" && access !== "link") {
+    throw new Refusal("forbidden", "a view-only link can only watch its session");
+  }
+  if (access === "link" && caller.credential !== "link") throw new Refusal("forbidden", "this is not a view-only link");
+  if (access === "any" || access === "broker" || access === "link") return;
+  if (access === "admin" ? isAdmin(caller) : caller.capabilities.includes(access)) return;
+  const granter = SCOPES.find((scope) => capabilitiesOf([scope]).includes(access as Capability));
+  const lacking = access === "admin" ? "the admin scope" : `the ${access} capability, which ${granter} grants`;
+  throw new Refusal("forbidden", `${describe(caller)}; it lacks ${lacking}`);
+}
+
+export function requirePerson(caller: Caller, deed: string): void {
+  if (caller.kind !== "person") throw new Refusal("forbidden", `person required: ${caller.name} may not ${deed}`);
+}
+
+function describe({ name, credential, scopes }: Caller): string {
+  return credential === "stack-secret"
+    ? "this is the stack secret"
+    : `this is ${name}, with ${scopes.join(", ") || "no scope"}`;
+}
+
+export type Gate = {
+  /** Resolves a bearer token, or refuses it. */
+  authenticate(token: string | undefined): Promise<Caller>;
+  /** Calls `onLost` if the token stops giving what it gave `caller`. Returns the way to stop watching. */
+  watch(token: string, caller: Caller, onLost: (refusal: Refusal) => void): () => void;
+};

@@ -2,7 +2,12 @@ import { readFileSync, rmSync } from "node:fs";
 import { type Lock, tryLock } from "./lock.ts";
 import type { StatePaths } from "./state-paths.ts";
 
-export type EngineInfo = { pid: number; url: string };
+export type EngineInfo = {
+  pid: number;
+  url: string;
+  /** A break-glass token for this run alone. Absent when a core is the only judge of credentials. */
+  token?: string;
+};
 
 /** One process at a time may own a state directory. */
 export function tryEngineLock(paths: StatePaths): Lock | undefined {

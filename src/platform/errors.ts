@@ -11,6 +11,7 @@ const REFUSALS = {
   pty: { status: 500, label: "pty error" },
   "bad-gateway": { status: 502, label: "bad gateway" },
   unavailable: { status: 503, label: "unavailable" },
+  "core-unavailable": { status: 503, label: "vogt-core is unavailable, so this credential cannot be checked" },
 } as const;
 
 export type RefusalKind = keyof typeof REFUSALS;

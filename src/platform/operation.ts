@@ -7,10 +7,17 @@ export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 export type Call = {
   caller: Caller;
   requestId: string;
-  /** Aborts when the caller goes away. */
+  via: "http" | "mcp" | "socket" | "engine";
+  /** Why, in the caller's words, for the audit log. */
+  reason?: string;
+  /** Aborts when the caller goes away or its credential is revoked. */
   signal: AbortSignal;
-  headers?: Headers;
+  /** Present over HTTP. */
+  request?: Request;
 };
+
+/** What the audit log keeps of a change. Never typed text or a secret. */
+export type AuditNote = { target?: string; detail?: Record<string, unknown> };
 
 type Part<Name extends string, Schema> = Schema extends TObject ? { [Key in Name]: Static<Schema> } : unknown;
 
@@ -19,13 +26,21 @@ export type OperationInput<Params, Query, Body> = Part<"params", Params> & Part<
 export type RawInput = { params?: unknown; query?: unknown; body?: unknown };
 
 type Description<Params, Query, Body, Result> = {
-  /** `noun.verb`; names the operation in OpenAPI and in logs. */
+  /** `noun.verb`; names the operation in OpenAPI and in the audit log. */
   id: string;
   summary: string;
   method: Method;
   /** With `:name` for each of `params`. */
   path: string;
+  /** Further routes to the same operation, which the OpenAPI document leaves out. */
+  aliases?: [method: string, path: string][];
   access: Access;
+  /** Refuses agents. The words finish "… may not". */
+  personOnly?: string;
+  /** Whether it is rate limited and audited. Default: unless it is a GET. */
+  changes?: boolean;
+  /** Whether the reply may stay open after `run` has returned. */
+  streams?: boolean;
   params?: Params;
   query?: Query;
   body?: Body;
@@ -34,10 +49,15 @@ type Description<Params, Query, Body, Result> = {
   responseType?: string;
 };
 
-/** One thing the engine does. HTTP routes and other surfaces reach `run` only through the dispatcher. */
-export type Operation<Input = never, Output = unknown> = Description<TObject, TObject, TObject, TSchema> & {
+type Behaviour<Input, Output> = {
   run(input: Input, call: Call): Output | Promise<Output>;
+  /** The target defaults to the `id` in the path. There is no output after a refusal. */
+  audit?(input: Input, output: NoInfer<Output> | undefined, call: Call): AuditNote;
 };
+
+/** One thing the engine does. HTTP routes and other surfaces reach `run` only through the dispatcher. */
+export type Operation<Input = never, Output = unknown> = Description<TObject, TObject, TObject, TSchema> &
+  Behaviour<Input, Output>;
 
 export function operation<
   Result extends TSchema,
@@ -46,9 +66,15 @@ export function operation<
   Body extends TObject | undefined = undefined,
   Output extends Static<Result> | Response = Static<Result>,
 >(
-  definition: Description<Params, Query, Body, Result> & {
-    run(input: OperationInput<Params, Query, Body>, call: Call): Output | Promise<Output>;
-  },
+  definition: Description<Params, Query, Body, Result> & Behaviour<OperationInput<Params, Query, Body>, Output>,
 ): Operation<OperationInput<Params, Query, Body>, Output> {
   return definition;
+}
+
+export function changesState({ method, changes }: Pick<Operation, "method" | "changes">): boolean {
+  return changes ?? method !== "GET";
+}
+
+export function bearerOf(request: Request | undefined): string | undefined {
+  return /^bearer +(\S+) *$/i.exec(request?.headers.get("authorization") ?? "")?.[1];
 }

@@ -21,6 +21,12 @@ export class RateLimit {
     return 0;
   }
 
+  /** Undoes a `take` that turned out not to count. */
+  giveBack(key: string): void {
+    const window = this.windows.get(key);
+    if (window && window.used > 0) window.used -= 1;
+  }
+
   private waitSeconds(key: string): number {
     const now = this.now();
     for (const [expired, window] of this.windows) {

@@ -28,6 +28,10 @@ export const Ok = Type.Object({ ok: Type.Boolean() });
 
 export const OK = { ok: true } as const;
 
+export function optionalTimestamp(epochMs: number | null | undefined): string | null {
+  return epochMs === null || epochMs === undefined ? null : timestamp(epochMs);
+}
+
 export function timestamp(epochMs: number): string {
   return new Date(epochMs).toISOString();
 }

@@ -15,5 +15,7 @@ export type SocketRoute = {
   summary: string;
   path: string;
   access: Access;
-  open(socket: ServerWebSocket<unknown>, params: Record<string, string>, queryToken: string | undefined): SocketHandler;
+  open(socket: ServerWebSocket<unknown>, opening: SocketOpening): SocketHandler;
 };
+
+export type SocketOpening = { params: Record<string, string>; requestId: string; queryToken: string | undefined };

@@ -4,8 +4,11 @@ export type StatePaths = {
   root: string;
   database: string;
   token: string;
+  setupCode: string;
+  /** On every session's PATH. */
+  bin: string;
   engineLock: string;
-  /** The running engine's pid and URL. */
+  /** The running engine's pid and URL, and the token of this machine's command line. */
   engineInfo: string;
   hostLock: string;
   hostSocket: string;
@@ -19,6 +22,8 @@ export function statePaths(root: string): StatePaths {
     root,
     database: join(root, "engine.db"),
     token: join(root, "token"),
+    setupCode: join(root, "setup-code"),
+    bin: join(root, "bin"),
     engineLock: join(root, "engine.lock"),
     engineInfo: join(root, "engine.json"),
     hostLock: join(root, "host.lock"),

@@ -1,3 +1,6 @@
+import { SessionTokens } from "../auth/session-tokens.ts";
+import { TokenStore } from "../auth/tokens.ts";
+import { CoreClient } from "../front-door/core-client.ts";
 import type { Config } from "../platform/config/load.ts";
 import { type Database, openDatabase } from "../platform/database.ts";
 import { Journal } from "../platform/journal.ts";
@@ -17,6 +20,8 @@ export type Core = {
   log: Log;
   database: Database;
   events: Journal<ServerEvent>;
+  tokens: TokenStore;
+  vogtCore: CoreClient | undefined;
   host: HostClient;
   launcher: Launcher;
   registry: SessionRegistry;
@@ -31,12 +36,15 @@ export function createCore(config: Config, log: Log): Core {
   const events = new Journal<ServerEvent>("events", database, log);
   const host = new HostClient(paths, log);
   const launcher = new Launcher(config, process.env);
-  const registry = new SessionRegistry({ config, store: new SessionStore(database), host, launcher, log });
+  const tokens = new TokenStore(database, log);
+  const vogtCore = config.vogt_core_url ? new CoreClient(config.vogt_core_url, config.vogt_core_token) : undefined;
+  const credentials = new SessionTokens(tokens, vogtCore?.stackSecret ? vogtCore : undefined, log);
+  const registry = new SessionRegistry({ config, store: new SessionStore(database), host, launcher, credentials, log });
   registry.events.subscribe(({ event }) => events.append(event));
   const changes = new ChangeFeed(new Journal("changes", database, log), registry);
   const close = async (): Promise<void> => {
     await registry.close();
     database.$client.close();
   };
-  return { config, paths, log, database, events, host, launcher, registry, changes, close };
+  return { config, paths, log, database, events, tokens, vogtCore, host, launcher, registry, changes, close };
 }

@@ -1,38 +1,45 @@
 import { rmSync } from "node:fs";
-import { authenticator } from "../auth/authenticator.ts";
-import { writeFileAtomic } from "../platform/atomic-write.ts";
+import { AuditLog } from "../audit/audit-log.ts";
+import { followCore } from "../front-door/event-follower.ts";
 import { WEB_DIR } from "../platform/build-info.ts";
 import type { Config } from "../platform/config/load.ts";
 import { Dispatcher } from "../platform/dispatcher.ts";
-import type { EngineInfo } from "../platform/engine-lock.ts";
 import type { Log } from "../platform/log.ts";
 import { attachRoute } from "../sessions/attachment.ts";
 import { sessionOperations } from "../sessions/operations.ts";
+import { announce } from "./announce.ts";
 import { createCore } from "./core.ts";
 import { EventStreams } from "./events.ts";
+import { createIdentity } from "./identity.ts";
 import { Listener } from "./listener.ts";
 import { Router } from "./router.ts";
 import { statusOperations } from "./status.ts";
 import { WebApp } from "./web-app.ts";
 
-export type Engine = { url: string; close(): Promise<void> };
+export type Engine = { url: string; setupCode: string | undefined; close(): Promise<void> };
 
 /** Builds the services, adopts the running sessions, and listens. The caller holds the engine lock. */
-export async function startEngine(config: Config & { token: string }, log: Log): Promise<Engine> {
+export async function startEngine(config: Config, log: Log): Promise<Engine> {
   const core = createCore(config, log);
-  const { registry, paths } = core;
-  const authenticate = authenticator(config.token);
-  const streams = new EventStreams(core.events);
+  const { registry, paths, events, vogtCore } = core;
+  const lifetime = new AbortController();
+  const audit = new AuditLog(core.database, log, config.audit_max_entries);
+  const dispatcher = new Dispatcher(config.token_mutating_request_limit_per_minute, audit);
+  const { gate, ...identity } = createIdentity(core, audit);
+  const streams = new EventStreams(events);
+  const sessions = sessionOperations(registry, core.changes);
   const router = new Router({
     operations: [
       ...statusOperations({ core, streams, socketCount: () => listener.socketCount }),
       streams.operation(),
-      ...Object.values(sessionOperations(registry, core.changes)),
+      ...Object.values(sessions),
+      ...identity.operations,
+      audit.operation(),
     ],
-    sockets: [attachRoute({ registry, authenticate, log })],
+    sockets: [attachRoute({ registry, gate, audit, log })],
     webApp: new WebApp(WEB_DIR),
-    authenticate,
-    dispatcher: new Dispatcher(config.token_mutating_request_limit_per_minute, log),
+    gate,
+    dispatcher,
     log,
   });
 
@@ -40,18 +47,17 @@ export async function startEngine(config: Config & { token: string }, log: Log):
   const listener: Listener = new Listener(config, log, (request, exchange) => router.respond(request, exchange));
   const url = listener.localUrl;
   core.launcher.engineUrl = url;
-  try {
-    writeFileAtomic(paths.engineInfo, JSON.stringify({ pid: process.pid, url } satisfies EngineInfo));
-  } catch (error) {
-    // On a full disk the sessions are still worth serving.
-    rmSync(paths.engineInfo, { force: true });
-    log.error({ err: error }, "could not record the engine's address; the command line will not find it");
-  }
+  announce(paths, { pid: process.pid, url, token: identity.localToken }, log);
   core.host.ensureRunning().catch((error) => log.error({ err: error }, "could not start the PTY host"));
+  if (vogtCore?.stackSecret) {
+    void followCore({ core: vogtCore, events, everyMs: config.vogt_core_poll_ms, log }, lifetime.signal);
+  }
 
   return {
     url,
+    setupCode: identity.setupCode,
     async close() {
+      lifetime.abort();
       listener.close();
       rmSync(paths.engineInfo, { force: true });
       await core.close();

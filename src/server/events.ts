@@ -1,10 +1,11 @@
 import { Type } from "@sinclair/typebox";
+import type { CoreEvent } from "../front-door/model.ts";
 import { Refusal } from "../platform/errors.ts";
 import type { Journal } from "../platform/journal.ts";
 import { type Operation, operation } from "../platform/operation.ts";
 import type { SessionEvent } from "../sessions/model.ts";
 
-export type ServerEvent = SessionEvent | { type: "lagged"; skipped: number };
+export type ServerEvent = SessionEvent | CoreEvent | { type: "lagged"; skipped: number };
 
 const KEEP_ALIVE_MS = 15_000;
 const KEEP_ALIVE = ":ka\n\n";
@@ -25,9 +26,10 @@ export class EventStreams {
       method: "GET",
       path: "/api/events",
       access: "any",
+      streams: true,
       response: Type.String(),
       responseType: "text/event-stream",
-      run: (_, { headers, signal }) => this.open(headers?.get("last-event-id") ?? "", signal),
+      run: (_, { request, signal }) => this.open(request?.headers.get("last-event-id") ?? "", signal),
     });
   }
 

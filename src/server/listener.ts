@@ -10,7 +10,7 @@ import type { Exchange } from "./router.ts";
 const USABLE_REQUEST_ID = /^[\w.-]{1,64}$/;
 const SLOW_REQUEST_MS = 1000;
 const QUIET_PATHS = /^\/(healthz$|readyz$|assets\/)/;
-const WAITING_PATHS = /\/wait(-any)?$/;
+const WAITING_PATHS = /\/(wait|wait-any|mcp)$/;
 const IDLE_TIMEOUT_S = 30;
 
 export const MAX_SOCKETS = 4096;
@@ -105,9 +105,9 @@ export class Listener {
       path,
       keepOpen: () => this.server.timeout(request, 0),
       upgrade: (route, params) => {
-        const token = this.queryToken(url, requestId);
+        const queryToken = this.queryToken(url, requestId);
         if (this.sockets.size >= MAX_SOCKETS) throw new Refusal("unavailable", `${MAX_SOCKETS} sockets are open`, 15);
-        const data: SocketData = { open: (socket) => route.open(socket, params, token) };
+        const data: SocketData = { open: (socket) => route.open(socket, { params, requestId, queryToken }) };
         if (!this.server.upgrade(request, { data, headers })) throw new Refusal("bad-request", "expected a WebSocket");
       },
     };

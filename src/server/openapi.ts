@@ -17,7 +17,7 @@ export function openApiPlugin(): ReturnType<typeof openapi> {
       info: {
         title: "vogt-engine",
         version: VERSION,
-        description: "`x-access` on each operation says who may call it.",
+        description: "`x-access` on each operation says who may call it, and `x-person-only` that an agent may not.",
       },
       components: { securitySchemes: { bearer: { type: "http", scheme: "bearer" } }, schemas: { Error: ErrorBody } },
     },
@@ -28,6 +28,7 @@ export function describeOperation(operation: Operation): DocumentDecoration {
   const { params, query, body, response, responseType = "application/json" } = operation;
   return {
     ...describeRoute(operation),
+    ...(operation.personOnly && { "x-person-only": true }),
     parameters: [...parameters(params, "path"), ...parameters(query, "query")],
     requestBody: body && { required: body.required !== undefined, content: { "application/json": { schema: body } } },
     responses: {

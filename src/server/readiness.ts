@@ -1,21 +1,22 @@
 import { opendir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { CoreClient } from "../front-door/core-client.ts";
+import { coreFindings } from "../front-door/readiness.ts";
 import type { Config } from "../platform/config/load.ts";
 import { codeOf } from "../platform/errors.ts";
 import type { ReadinessCheck } from "./status-model.ts";
 
-export async function readinessChecks(config: Config): Promise<ReadinessCheck[]> {
-  const unconfigured = (name: string, detail: string): ReadinessCheck => ({ name, ok: true, detail, fatal: false });
+export async function readinessChecks(config: Config, vogtCore: CoreClient | undefined): Promise<ReadinessCheck[]> {
+  // Never fatal: restarting the engine would not mend the core.
+  const ofTheCore = Object.entries(await coreFindings(config, vogtCore));
   return [
     await fatalCheck("workspace_root", "readable", async () => (await opendir(config.workspace_root)).close()),
     await fatalCheck("state_dir", "writable", async () => {
       const probe = join(config.state_dir, `probe-${crypto.randomUUID()}`);
       await writeFile(probe, "probe").finally(() => rm(probe, { force: true }));
     }),
-    unconfigured("gui", "disabled"),
-    unconfigured("vogt_core", "not configured"),
-    unconfigured("workspace_agreement", "not configured"),
-    unconfigured("backup_agreement", "not configured"),
+    { name: "gui", ok: true, detail: "disabled", fatal: false },
+    ...ofTheCore.map(([name, finding]) => ({ name, ...finding, fatal: false })),
   ];
 }
 

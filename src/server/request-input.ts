@@ -3,10 +3,6 @@ import { messageOf, Refusal } from "../platform/errors.ts";
 
 export const MAX_JSON_BODY_BYTES = 1024 * 1024;
 
-export function bearerOf(request: Request): string | undefined {
-  return /^bearer +(\S+) *$/i.exec(request.headers.get("authorization") ?? "")?.[1];
-}
-
 /** The query with the types that the schema asks for. What does not convert stays text, for validation to refuse. */
 export function queryOf(request: Request, schema: TObject): Record<string, unknown> {
   const given = new URL(request.url).searchParams;

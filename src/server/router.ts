@@ -1,12 +1,12 @@
 import { Elysia } from "elysia";
-import { ANONYMOUS, type Authenticate } from "../platform/access.ts";
+import { ANONYMOUS, type Gate } from "../platform/access.ts";
 import type { Dispatcher } from "../platform/dispatcher.ts";
 import { codeOf, messageOf, Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
-import type { Operation } from "../platform/operation.ts";
+import { bearerOf, type Operation } from "../platform/operation.ts";
 import type { SocketRoute } from "../platform/socket.ts";
 import { describeOperation, describeSocket, openApiPlugin } from "./openapi.ts";
-import { bearerOf, jsonBodyOf, queryOf } from "./request-input.ts";
+import { jsonBodyOf, queryOf } from "./request-input.ts";
 import type { WebApp } from "./web-app.ts";
 
 /** What the listener knows of a request and the router needs. */
@@ -23,7 +23,7 @@ export type RouterParts = {
   operations: Operation[];
   sockets: SocketRoute[];
   webApp: WebApp;
-  authenticate: Authenticate;
+  gate: Gate;
   dispatcher: Dispatcher;
   log: Log;
 };
@@ -32,13 +32,14 @@ type Handle = (request: Request, exchange: Exchange, params: Record<string, stri
 
 /** Mounts the operations, the sockets and the web app, and turns every failure into the one error shape. */
 export class Router {
-  private readonly app = new Elysia({ strictPath: true }).use(openApiPlugin());
+  private readonly app = new Elysia({ strictPath: true, handler: { standardHostname: false } }).use(openApiPlugin());
   private readonly exchanges = new WeakMap<Request, Exchange>();
 
   constructor(private readonly parts: RouterParts) {
     for (const operation of parts.operations) {
       const handle: Handle = (request, exchange, params) => this.call(operation, request, exchange, params);
       this.mount(operation.method, operation.path, describeOperation(operation), handle);
+      for (const [method, path] of operation.aliases ?? []) this.mount(method, path, { hide: true }, handle);
     }
     for (const route of parts.sockets) {
       this.mount("GET", route.path, describeSocket(route), async (_, exchange, params) => {
@@ -64,16 +65,31 @@ export class Router {
   }
 
   private async call(operation: Operation, request: Request, exchange: Exchange, params: unknown): Promise<Response> {
-    const isPublic = operation.access === "public";
-    const caller = isPublic ? ANONYMOUS : await this.parts.authenticate(bearerOf(request));
-    if (!isPublic) exchange.keepOpen();
-    const call = { caller, requestId: exchange.requestId, signal: request.signal, headers: request.headers };
-    const output = await this.parts.dispatcher.invoke(operation, call, async () => ({
-      params,
-      query: operation.query && queryOf(request, operation.query),
-      body: operation.body && (await jsonBodyOf(request)),
-    }));
-    return output instanceof Response ? output : Response.json(output, { headers: { "cache-control": "no-store" } });
+    const { gate, dispatcher } = this.parts;
+    const token = operation.access === "public" ? undefined : (bearerOf(request) ?? "");
+    const caller = token === undefined ? ANONYMOUS : await gate.authenticate(token);
+    if (token !== undefined || operation.streams) exchange.keepOpen();
+
+    const ended = new AbortController();
+    const stopWatching = token === undefined ? undefined : gate.watch(token, caller, (refusal) => ended.abort(refusal));
+    const hangUp = (): void => ended.abort();
+    request.signal.addEventListener("abort", hangUp);
+    ended.signal.addEventListener("abort", () => stopWatching?.());
+    if (request.signal.aborted) hangUp();
+
+    const call = { caller, requestId: exchange.requestId, via: "http", signal: ended.signal, request } as const;
+    let output: unknown;
+    try {
+      output = await dispatcher.invoke(operation, call, {
+        params,
+        query: operation.query && queryOf(request, operation.query),
+        body: operation.body && (() => jsonBodyOf(request)),
+      });
+    } finally {
+      if (!(operation.streams && output instanceof Response && output.body)) stopWatching?.();
+    }
+    if (!(output instanceof Response)) return Response.json(output, { headers: { "cache-control": "no-store" } });
+    return operation.streams && output.body ? new Response(whenRead(output.body, hangUp), output) : output;
   }
 
   private failure(error: unknown, { requestId }: Exchange): Response {
@@ -91,4 +107,25 @@ function unexpected(error: unknown, requestId: string): Refusal {
   const cause = error instanceof Error && error.cause ? error.cause : error;
   if (/^(SQLITE_[A-Z_]+|E[A-Z]+)$/.test(codeOf(cause) ?? "")) return new Refusal("io", messageOf(cause));
   return new Refusal("internal", `see the engine's log for request ${requestId}`);
+}
+
+/** The same stream, which calls `done` once it has ended, failed or been cancelled. */
+function whenRead(body: ReadableStream<Uint8Array>, done: () => void): ReadableStream<Uint8Array> {
+  const reader = body.getReader();
+  return new ReadableStream({
+    async pull(controller) {
+      try {
+        const { value } = await reader.read();
+        if (value) return controller.enqueue(value);
+        controller.close();
+      } catch (error) {
+        controller.error(error);
+      }
+      done();
+    },
+    cancel(reason) {
+      done();
+      return reader.cancel(reason).catch(() => undefined);
+    },
+  });
 }

@@ -1,7 +1,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { CAPABILITIES } from "../platform/access.ts";
 import { nullable, oneOf } from "../platform/schema.ts";
-import { SessionTemplate } from "../sessions/templates.ts";
+import { SessionTemplate } from "../sessions/model.ts";
 
 const Build = {
   version: Type.String(),
@@ -46,6 +46,13 @@ export const AuthCheck = Type.Object({
     name: Type.String(),
     scopes: Type.Array(Type.String()),
     capabilities: Type.Array(oneOf(CAPABILITIES)),
+    display_name: Type.Optional(Type.String()),
+    kind: oneOf(["person", "agent"]),
+    admin: Type.Boolean(),
+    credential: Type.String({ description: "break-glass, stack-secret, core, login, api or session" }),
+    token_id: Type.Optional(Type.String()),
+    account_id: Type.Optional(Type.String()),
+    session_id: Type.Optional(Type.String({ description: "The session whose own token this is" })),
   }),
 });
 export type AuthCheck = Static<typeof AuthCheck>;

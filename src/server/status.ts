@@ -1,4 +1,7 @@
 import { basename } from "node:path";
+import { Type } from "@sinclair/typebox";
+import { API_PREFIX } from "../front-door/front-door.ts";
+import { isAdmin } from "../platform/access.ts";
 import { SOURCE_REF, SOURCE_SHA, VERSION } from "../platform/build-info.ts";
 import { type Operation, operation } from "../platform/operation.ts";
 import { OK, Ok } from "../platform/schema.ts";
@@ -41,7 +44,7 @@ export function statusOperations({ core, streams, socketCount }: StatusParts): O
       access: "public",
       response: Readiness,
       run: async () => {
-        const checks = await readinessChecks(config);
+        const checks = await readinessChecks(config, core.vogtCore);
         const ok = checks.every((check) => check.ok || !check.fatal);
         return Response.json({ ok, ready: ok, checks }, { status: ok ? 200 : 503 });
       },
@@ -66,7 +69,7 @@ export function statusOperations({ core, streams, socketCount }: StatusParts): O
         assistant_stt_enabled: false,
         assistant_tts_enabled: false,
         assistant_call_enabled: false,
-        vogt: { configured: false, api_prefix: "/api/vogt", mcp_prefix: "/mcp" },
+        vogt: { configured: core.vogtCore !== undefined, api_prefix: API_PREFIX, mcp_prefix: "/mcp" },
       }),
     }),
 
@@ -82,8 +85,29 @@ export function statusOperations({ core, streams, socketCount }: StatusParts): O
         version: VERSION,
         product_version: VERSION,
         storage,
-        identity: { name: caller.name, scopes: [...caller.scopes], capabilities: [...caller.capabilities] },
+        identity: {
+          name: caller.name,
+          scopes: [...caller.scopes],
+          capabilities: [...caller.capabilities],
+          display_name: caller.displayName,
+          kind: caller.kind,
+          admin: isAdmin(caller),
+          credential: caller.credential,
+          token_id: caller.tokenId,
+          account_id: caller.accountId,
+          session_id: caller.sessionId,
+        },
       }),
+    }),
+
+    operation({
+      id: "broker.check",
+      summary: "Say which session the bearer, a broker token, belongs to",
+      method: "GET",
+      path: "/api/agent-auth/check",
+      access: "broker",
+      response: Type.Object({ session_id: Type.String() }),
+      run: (_, { caller }) => ({ session_id: caller.sessionId ?? "" }),
     }),
 
     operation({

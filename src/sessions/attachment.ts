@@ -1,10 +1,10 @@
 import { Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
-import type { Authenticate } from "../platform/access.ts";
-import { authorize } from "../platform/dispatcher.ts";
+import { authorize, type Caller, type Gate } from "../platform/access.ts";
+import type { AuditSink } from "../platform/dispatcher.ts";
 import { messageOf, Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
-import type { SocketHandler, SocketRoute } from "../platform/socket.ts";
+import type { SocketHandler, SocketOpening, SocketRoute } from "../platform/socket.ts";
 import { firstProblem, validate } from "../platform/validate.ts";
 import { classifyReply } from "../screen/replies.ts";
 import { type AuthFrame, CLOSE_AUTH_TIMEOUT, CLOSE_NO_SESSION, CLOSE_UNAUTHORIZED } from "./attach-frames.ts";
@@ -31,18 +31,18 @@ const Auth = Type.Object({
 });
 const Size = Type.Object({ cols: Cols, rows: Rows });
 
-export type AttachParts = { registry: SessionRegistry; authenticate: Authenticate; log: Log };
+export type AttachParts = { registry: SessionRegistry; gate: Gate; audit: AuditSink; log: Log };
 
 type Message = string | Uint8Array;
-type Attached = { session: Session; viewer: Viewer; acknowledges: boolean };
+type Attached = { caller: Caller; session: Session; viewer: Viewer; acknowledges: boolean };
 
 export function attachRoute(parts: AttachParts): SocketRoute {
   return {
     id: "session.attach",
-    summary: "Stream a session's output and type into it",
+    summary: "Stream a session's output and type into it; a view-only link to it may only watch",
     path: "/api/sessions/:id/attach",
     access: "sessions",
-    open: (socket, { id = "" }, queryToken) => new Attachment(parts, socket, id, queryToken),
+    open: (socket, opening) => new Attachment(parts, socket, opening),
   };
 }
 
@@ -54,19 +54,22 @@ class Attachment implements SocketHandler {
   private earlyBytes = 0;
   private closed = false;
   private lastCursorQueryMatched = 0;
+  private readonly audited = new Set<string>();
+  private stopWatching: (() => void) | undefined;
   private readonly authTimer: Timer;
 
   constructor(
     private readonly parts: AttachParts,
     private readonly socket: ViewerSocket,
-    private readonly sessionId: string,
-    queryToken: string | undefined,
+    private readonly opening: SocketOpening,
   ) {
+    const { queryToken } = opening;
     this.authTimer = setTimeout(() => socket.close(CLOSE_AUTH_TIMEOUT, "no auth frame"), AUTH_TIMEOUT_MS);
     if (queryToken !== undefined) void this.signIn({ type: "auth", token: queryToken });
   }
 
   message(message: Message): void {
+    if (this.closed) return;
     if (this.attached) {
       if (typeof message !== "string") this.type(this.attached, message);
       else if (!this.control(this.attached, message)) this.type(this.attached, Buffer.from(message));
@@ -86,6 +89,7 @@ class Attachment implements SocketHandler {
   close(): void {
     this.closed = true;
     clearTimeout(this.authTimer);
+    this.stopWatching?.();
     this.attached?.viewer.close();
   }
 
@@ -96,11 +100,16 @@ class Attachment implements SocketHandler {
     try {
       if (!frame) throw new Refusal("unauthorized", "the first frame must be an auth frame");
       const auth: AuthFrame = validate(Auth, frame, "the auth frame");
-      authorize(await this.parts.authenticate(auth.token), "sessions");
+      const { gate, registry } = this.parts;
+      const caller = await gate.authenticate(auth.token);
+      const id = this.opening.params.id?.toLowerCase() ?? "";
+      const watchesOnly = caller.credential === "link" && caller.sessionId === id;
+      authorize(caller, watchesOnly ? "link" : "sessions");
       if (this.closed) return;
-      const session = this.parts.registry.get(this.sessionId);
+      const session = registry.get(id);
+      this.stopWatching = gate.watch(auth.token, caller, (refusal) => this.fail(refusal));
       const viewer = new Viewer(session, this.socket, auth, (error) => this.fail(error));
-      this.attached = { session, viewer, acknowledges: auth.window_bytes !== undefined };
+      this.attached = { caller, session, viewer, acknowledges: auth.window_bytes !== undefined };
       for (const message of early.splice(0)) this.message(message);
     } catch (error) {
       this.fail(error);
@@ -108,8 +117,9 @@ class Attachment implements SocketHandler {
   }
 
   private fail(error: unknown): void {
+    this.close();
     if (!(error instanceof Refusal)) {
-      this.parts.log.error({ err: error, session_id: this.sessionId }, "an attached socket failed");
+      this.parts.log.error({ err: error, request_id: this.opening.requestId }, "an attached socket failed");
       this.socket.close(CLOSE_INTERNAL_ERROR, "internal error");
       return;
     }
@@ -117,16 +127,37 @@ class Attachment implements SocketHandler {
     this.socket.close(code, error.message.replace(/[^ -~]/g, "?").slice(0, MAX_CLOSE_REASON_CHARS));
   }
 
+  /** Makes a change for the socket's caller, or tells it why not. The audit log gets a socket's first of each kind. */
+  private attempt({ caller, session, viewer }: Attached, operation: string, change: () => Promise<void>): void {
+    const record = (outcome: string): void => {
+      if (this.audited.has(operation + outcome)) return;
+      this.audited.add(operation + outcome);
+      const call = { caller, requestId: this.opening.requestId, via: "socket" } as const;
+      this.parts.audit.record(call, operation, outcome, { target: session.id });
+    };
+    Promise.try(() => {
+      authorize(caller, "sessions");
+      return change();
+    }).then(
+      () => record("ok"),
+      (error) => {
+        record(error instanceof Refusal ? error.kind : "internal");
+        viewer.send({ type: "input-refused", reason: error instanceof Refusal ? error.detail : messageOf(error) });
+      },
+    );
+  }
+
   /** False when the text is not a control frame, and so is input. */
-  private control({ session, viewer, acknowledges }: Attached, text: string): boolean {
+  private control(attached: Attached, text: string): boolean {
+    const { session, viewer, acknowledges } = attached;
     const frame = parseObject(text);
     switch (frame?.type) {
-      case "resize": {
-        const refuse = (cause: string): void => viewer.send({ type: "input-refused", reason: `resize: ${cause}` });
-        if (!Value.Check(Size, frame)) refuse(firstProblem(Size, frame, "size") ?? "");
-        else session.terminal.resize(frame.cols, frame.rows).catch((error) => refuse(messageOf(error)));
+      case "resize":
+        this.attempt(attached, "session.resize", () => {
+          if (Value.Check(Size, frame)) return session.terminal.resize(frame.cols, frame.rows);
+          throw new Refusal("bad-request", `resize: ${firstProblem(Size, frame, "size")}`);
+        });
         return true;
-      }
       case "ping":
         viewer.pump();
         viewer.send({ type: "pong", id: typeof frame.id === "number" ? frame.id : 0, pos: viewer.position });
@@ -144,12 +175,7 @@ class Attachment implements SocketHandler {
 
   private type(attached: Attached, bytes: Uint8Array): void {
     if (this.isAnsweredAlready(attached, bytes)) return;
-    typeInto(attached.session, { bytes }).catch((error) => {
-      attached.viewer.send({
-        type: "input-refused",
-        reason: error instanceof Refusal ? error.detail : messageOf(error),
-      });
-    });
+    this.attempt(attached, "session.input", () => typeInto(attached.session, { bytes }));
   }
 
   /** Whether this is the client's terminal answering a query, which the engine has done or will do. */

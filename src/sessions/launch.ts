@@ -2,12 +2,13 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Config } from "../platform/config/load.ts";
 import { Refusal } from "../platform/errors.ts";
+import { statePaths } from "../platform/state-paths.ts";
 import { workspaceDirectory } from "../platform/workspace.ts";
 import type { SpawnOptions } from "../pty/protocol.ts";
 import { checkArgument, environmentOf, inheritedEnvironment, withoutSecrets } from "./environment.ts";
-import { MAX_NAME_BYTES, type SessionSpec } from "./model.ts";
+import { MAX_NAME_BYTES, type SessionSpec, type SessionTemplate } from "./model.ts";
 import type { SessionRecord } from "./tables.ts";
-import { findTemplate, type SessionTemplate, sessionTemplates } from "./templates.ts";
+import { findTemplate, sessionTemplates } from "./templates.ts";
 
 export const SESSION_ID_VARIABLE = "VOGT_ENGINE_SESSION_ID";
 
@@ -28,7 +29,9 @@ export class Launcher {
     env: NodeJS.ProcessEnv,
   ) {
     this.templates = sessionTemplates(config);
-    this.inherited = inheritedEnvironment(env, config);
+    const inherited = inheritedEnvironment(env, config);
+    const path = [inherited.PATH ?? "/usr/local/bin:/usr/bin:/bin", statePaths(config.state_dir).bin];
+    this.inherited = { ...inherited, PATH: path.join(":") };
   }
 
   /** The templates as anyone may see them. One that holds a secret works only by name, through `template`. */
@@ -47,7 +50,7 @@ export class Launcher {
     const env = {
       ...this.inherited,
       PWD: cwd,
-      ...(this.engineUrl && { VOGT_ENGINE_URL: this.engineUrl }),
+      ...(this.engineUrl && { VOGT_ENGINE_URL: this.engineUrl, VOGT_ENGINE_BROKER_URL: this.engineUrl }),
       ...environmentOf([...(template?.env ?? []), ...(spec.env ?? [])]),
       // Last, because it is also how the session's stray processes are found.
       [SESSION_ID_VARIABLE]: id,

@@ -17,6 +17,21 @@ export const EnvPairs = Type.Array(Type.Array(Type.String(), { minItems: 2, maxI
 });
 export type EnvPairs = Static<typeof EnvPairs>;
 
+const Strings = Type.Array(Type.String());
+
+export const SessionTemplate = Type.Object({
+  name: Type.String(),
+  description: Type.String(),
+  command: nullable(Strings),
+  cwd: nullable(Type.String()),
+  env: EnvPairs,
+  tags: Strings,
+  default_name: nullable(Type.String({ description: "May hold {repo_name} and {timestamp}" })),
+  match_repo_names: Strings,
+  match_path_prefixes: Strings,
+});
+export type SessionTemplate = Static<typeof SessionTemplate>;
+
 export const Activity = oneOf([
   "running",
   "idle",

@@ -55,6 +55,11 @@ export function sessionOperations(registry: SessionRegistry, changes: ChangeFeed
       body: SessionSpec,
       response: SessionSummary,
       run: async ({ body }) => (await registry.create(body)).summary(),
+      // Arguments and variables may hold secrets.
+      audit: ({ body: { name, template, command } }, created) => ({
+        target: created?.id,
+        detail: { name, template, program: command?.[0], cwd: created?.cwd },
+      }),
     }),
 
     sweep: operation({
@@ -134,6 +139,7 @@ export function sessionOperations(registry: SessionRegistry, changes: ChangeFeed
         registry.rename(registry.get(params.id), body.name);
         return OK;
       },
+      audit: ({ body }) => ({ detail: body }),
     }),
 
     remove: operation({
@@ -193,6 +199,7 @@ export function sessionOperations(registry: SessionRegistry, changes: ChangeFeed
         await typeInto(registry.get(params.id), { bytes: Buffer.from(text), submit, key: input_id, ifOffset: if_pos });
         return OK;
       },
+      audit: ({ body: { text, submit } }) => ({ detail: { bytes: Buffer.byteLength(text), submit } }),
     }),
 
     kill: operation({
@@ -208,6 +215,7 @@ export function sessionOperations(registry: SessionRegistry, changes: ChangeFeed
         await registry.kill([registry.get(params.id)], { by: body.by ?? caller.name, reason: body.reason });
         return OK;
       },
+      audit: ({ body }) => ({ detail: body }),
     }),
   };
 }

@@ -20,7 +20,22 @@ const SPAWN_ERRORS_OF_THE_CALLER = /\b(ENOENT|EACCES|ENOEXEC|E2BIG|ENOTDIR)\b/;
 
 export type StopOptions = { by: string; reason?: string };
 
-export type RegistryParts = { config: Config; store: SessionStore; host: HostClient; launcher: Launcher; log: Log };
+/** The credentials that a session holds for as long as it runs. */
+export type SessionCredentials = {
+  /** Gives them as environment variables. */
+  issue(sessionId: string, hasOwnToken: boolean): Promise<Record<string, string>>;
+  revoke(sessionId: string): void;
+  revokeAllBut(isLive: (sessionId: string) => boolean): void;
+};
+
+export type RegistryParts = {
+  config: Config;
+  store: SessionStore;
+  host: HostClient;
+  launcher: Launcher;
+  credentials: SessionCredentials;
+  log: Log;
+};
 
 /** Every session that has not been deleted, live or ended. */
 export class SessionRegistry {
@@ -32,6 +47,7 @@ export class SessionRegistry {
   constructor(private readonly parts: RegistryParts) {
     const { config, store, log } = parts;
     this.events = new Bus(log);
+    this.events.subscribe(({ event }) => event.type === "session-killed" && parts.credentials.revoke(event.id));
     this.context = {
       store,
       log,
@@ -50,6 +66,7 @@ export class SessionRegistry {
       hosted.delete(record.id);
     }
     for (const terminal of hosted.values()) await this.adoptUnrecorded(terminal);
+    this.parts.credentials.revokeAllBut((id) => this.find(id)?.alive ?? false);
   }
 
   list(): Session[] {
@@ -67,7 +84,7 @@ export class SessionRegistry {
   }
 
   async create(spec: SessionSpec): Promise<Session> {
-    const { config, host, launcher, store } = this.parts;
+    const { config, credentials, host, launcher, store } = this.parts;
     const { record, spawn } = launcher.plan(spec);
     if (this.sessions.size + this.starting >= config.max_sessions) {
       throw new Refusal("conflict", `there are already ${config.max_sessions} sessions (max_sessions); delete some`);
@@ -76,11 +93,13 @@ export class SessionRegistry {
     store.insert(record);
     this.starting++;
     try {
-      const session = this.add(record, await host.spawn(spawn));
+      const issued = await credentials.issue(record.id, "VOGT_HTTP_TOKEN" in spawn.env);
+      const session = this.add(record, await host.spawn({ ...spawn, env: { ...spawn.env, ...issued } }));
       session.publish({ type: "session-created", id: record.id, name: record.name });
       return session;
     } catch (error) {
       store.delete(record.id);
+      credentials.revoke(record.id);
       if (!(error instanceof Refusal && SPAWN_ERRORS_OF_THE_CALLER.test(error.detail))) throw error;
       throw new Refusal("bad-request", `command: ${error.detail}`);
     } finally {

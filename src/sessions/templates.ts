@@ -1,23 +1,6 @@
-import { type Static, Type } from "@sinclair/typebox";
 import type { Config } from "../platform/config/load.ts";
 import { Refusal } from "../platform/errors.ts";
-import { nullable } from "../platform/schema.ts";
-import { EnvPairs } from "./model.ts";
-
-const Strings = Type.Array(Type.String());
-
-export const SessionTemplate = Type.Object({
-  name: Type.String(),
-  description: Type.String(),
-  command: nullable(Strings),
-  cwd: nullable(Type.String()),
-  env: EnvPairs,
-  tags: Strings,
-  default_name: nullable(Type.String({ description: "May hold {repo_name} and {timestamp}" })),
-  match_repo_names: Strings,
-  match_path_prefixes: Strings,
-});
-export type SessionTemplate = Static<typeof SessionTemplate>;
+import type { SessionTemplate } from "./model.ts";
 
 type GivenTemplate = Partial<SessionTemplate> & { name: string };
 

@@ -1,9 +1,10 @@
-import { accessSync, constants, existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { messageOf, Refusal } from "../errors.ts";
 import { isInside, workspaceDirectory } from "../workspace.ts";
 import { type Config, settingError } from "./load.ts";
 import type { SettingKey } from "./settings.ts";
+import { token } from "./values.ts";
 
 /** Checks the settings that name things on disk, makes the directories that are ours to make, and gives real paths. */
 export function prepareDirectories(config: Config): Config {
@@ -43,5 +44,10 @@ export function prepareDirectories(config: Config): Config {
   if (config.auto_agent_auth && !config.agent_auth_helper) {
     throw settingError(config, "auto_agent_auth", "it needs agent_auth_helper");
   }
-  return { ...config, state_dir: stateDir, workspace_root: workspaceRoot, default_cwd: defaultCwd };
+  const secretFile = config.vogt_core_token_file;
+  const stackSecret =
+    config.vogt_core_token ??
+    (secretFile && check("vogt_core_token_file", () => token(readFileSync(secretFile, "utf8"))));
+  const real = { state_dir: stateDir, workspace_root: workspaceRoot, default_cwd: defaultCwd };
+  return { ...config, ...real, vogt_core_token: stackSecret };
 }

@@ -56,6 +56,14 @@ export const SETTINGS = {
   }),
   ws_query_token: setting(value.flag, () => false),
   log_level: setting(value.choice(LOG_LEVELS), (): LogLevel => (process.stderr.isTTY ? "warn" : "info")),
+  audit_max_entries: setting(value.integer(100, 100_000_000), () => 1_000_000),
+
+  vogt_core_url: optional(value.httpUrl, { env: "VOGT_CORE_URL" }),
+  vogt_core_token: optional(value.token, { env: "VOGT_CORE_TOKEN", secret: true }),
+  vogt_core_token_file: optional(value.path, { env: "VOGT_CORE_TOKEN_FILE" }),
+  vogt_core_poll_ms: setting(value.integer(10, HOUR_MS), () => 5000),
+  vogt_import_root: optional(value.path, { env: "VOGT_IMPORT_ROOT" }),
+  vogt_engine_state_dir: optional(value.path, { env: "VOGT_ENGINE_STATE_DIR" }),
 
   default_shell: setting(value.text, () => process.env.SHELL || Bun.which("bash") || "/bin/sh"),
   default_cwd: optional(value.text),

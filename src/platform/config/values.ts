@@ -83,6 +83,15 @@ export const origin: Parse<string> = (raw) => {
   return `${url.protocol}//${url.host}`;
 };
 
+/** Without a trailing slash, so that a path can follow. */
+export const httpUrl: Parse<string> = (raw) => {
+  const url = URL.parse(text(raw));
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.search || url.hash) {
+    throw new Error("expected a URL such as http://127.0.0.1:8000, with no query or password");
+  }
+  return url.href.replace(/\/+$/, "");
+};
+
 export const MIN_TOKEN_LENGTH = 16;
 
 export const token: Parse<string> = (raw) => {

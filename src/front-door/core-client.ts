@@ -1,0 +1,89 @@
+import { type Static, type TSchema, Type } from "@sinclair/typebox";
+import { Value } from "@sinclair/typebox/value";
+import type { CoreTokenIssuer } from "../auth/session-tokens.ts";
+import { codeOf } from "../platform/errors.ts";
+
+const TIMEOUT_MS = 5000;
+const EVENTS_TIMEOUT_MS = 10_000;
+export const EVENTS_PER_PAGE = 50;
+
+const WhoAmI = Type.Object({
+  identity_ref: Type.String({ minLength: 1 }),
+  kind: Type.String(),
+  display_name: Type.Optional(Type.Unknown()),
+  scopes: Type.Array(Type.String()),
+});
+export type WhoAmI = Static<typeof WhoAmI>;
+
+const EventPage = Type.Object({
+  events: Type.Array(Type.Record(Type.String(), Type.Unknown())),
+  next_cursor: Type.Integer(),
+});
+export type EventPage = Static<typeof EventPage>;
+
+/** The core did not give a usable answer. The message never names its address, since callers see it. */
+export class CoreFailure extends Error {
+  constructor(
+    message: string,
+    readonly status?: number,
+  ) {
+    super(message);
+  }
+}
+
+/** The engine's own requests to the Vogt core. */
+export class CoreClient implements CoreTokenIssuer {
+  constructor(
+    readonly baseUrl: string,
+    readonly stackSecret: string | undefined,
+  ) {}
+
+  whoAmI(bearer: string): Promise<WhoAmI> {
+    return this.ask("/api/auth/whoami", WhoAmI, { bearer });
+  }
+
+  events(after: number): Promise<EventPage> {
+    const path = `/api/events?after=${after}&limit=${EVENTS_PER_PAGE}`;
+    return this.ask(path, EventPage, { bearer: this.stackSecret, timeoutMs: EVENTS_TIMEOUT_MS });
+  }
+
+  async checkReady(): Promise<void> {
+    await this.ask("/health/ready", Type.Unknown(), {});
+  }
+
+  async mintSessionToken(sessionId: string): Promise<string> {
+    const body = { engine_session_id: sessionId, revoke: false, reason: "the engine started a session" };
+    const minted = Type.Object({ token: Type.String({ minLength: 1 }) });
+    return (await this.ask("/api/sessions/token", minted, { bearer: this.stackSecret, body })).token;
+  }
+
+  async revokeSessionToken(sessionId: string): Promise<void> {
+    const body = { engine_session_id: sessionId, revoke: true, reason: "the session ended" };
+    await this.ask("/api/sessions/token", Type.Unknown(), { bearer: this.stackSecret, body });
+  }
+
+  private async ask<Schema extends TSchema>(
+    path: string,
+    schema: Schema,
+    { bearer, body, timeoutMs = TIMEOUT_MS }: { bearer?: string; body?: object; timeoutMs?: number },
+  ): Promise<Static<Schema>> {
+    const response = await fetch(this.baseUrl + path, {
+      method: body ? "POST" : "GET",
+      headers: {
+        ...(bearer && { authorization: `Bearer ${bearer}` }),
+        ...(body && { "content-type": "application/json" }),
+      },
+      body: body && JSON.stringify(body),
+      redirect: "manual",
+      signal: AbortSignal.timeout(timeoutMs),
+    }).catch((error) => {
+      throw new CoreFailure(
+        error.name === "TimeoutError" ? `no answer in ${timeoutMs / 1000} s` : `no connection (${codeOf(error)})`,
+      );
+    });
+    const reply: unknown = await response.json().catch(() => undefined);
+    if (!response.ok) throw new CoreFailure(`it answered ${response.status}`, response.status);
+    if (!Value.Check(schema, reply)) throw new CoreFailure("its answer has the wrong shape");
+    return reply;
+  }
+}

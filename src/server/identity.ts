@@ -1,0 +1,51 @@
+import { randomBytes } from "node:crypto";
+import { Accounts } from "../auth/accounts.ts";
+import { Authenticator } from "../auth/authenticator.ts";
+import { SetupCode } from "../auth/install.ts";
+import { linkOperations } from "../auth/link-operations.ts";
+import { loginOperations } from "../auth/login-operations.ts";
+import { PasswordChecker } from "../auth/passwords.ts";
+import { tokenOperations } from "../auth/token-operations.ts";
+import { userOperations } from "../auth/user-operations.ts";
+import { CoreIdentities } from "../front-door/core-identities.ts";
+import { FrontDoor } from "../front-door/front-door.ts";
+import type { Gate } from "../platform/access.ts";
+import type { AuditSink } from "../platform/dispatcher.ts";
+import type { Operation } from "../platform/operation.ts";
+import type { Core } from "./core.ts";
+
+export type IdentityServices = {
+  gate: Gate;
+  operations: Operation[];
+  /** The break-glass token of this run, for this machine's command line. */
+  localToken: string | undefined;
+  /** Present while the first admin is still to be created. */
+  setupCode: string | undefined;
+};
+
+/** Who may call the engine: its own accounts and tokens, or those of a Vogt core when there is one. */
+export function createIdentity(core: Core, audit: AuditSink): IdentityServices {
+  const { config, tokens, vogtCore: client } = core;
+  const localToken = config.token && randomBytes(24).toString("base64url");
+  const connected = client && {
+    client,
+    identities: new CoreIdentities(client),
+    onLogout: () => tokens.weakened.publish(),
+  };
+  const gate = new Authenticator({
+    breakGlassTokens: config.token && localToken ? [config.token, localToken] : [],
+    stackSecret: client?.stackSecret,
+    tokens,
+    askCore: connected && ((token) => connected.identities.resolve(token)),
+  });
+  const frontDoor = new FrontDoor(connected);
+  const always = [...frontDoor.operations(), ...linkOperations(tokens, core.registry)];
+  if (connected) return { gate, operations: [...frontDoor.takenOver(), ...always], localToken, setupCode: undefined };
+
+  const accounts = new Accounts(core.database, tokens);
+  const setupCode = new SetupCode(core.paths.setupCode);
+  const identity = { accounts, tokens, setupCode, gate, audit, passwords: new PasswordChecker() };
+  const builtIn = [...loginOperations(identity), ...userOperations(identity), ...tokenOperations(identity)];
+  const unclaimed = accounts.list().length === 0;
+  return { gate, operations: [...builtIn, ...always], localToken, setupCode: unclaimed ? setupCode.open() : undefined };
+}
