@@ -11,6 +11,7 @@ export type StatePaths = {
   /** The running engine's pid and URL, and the token of this machine's command line. */
   engineInfo: string;
   hostLock: string;
+  hostPid: string;
   hostSocket: string;
   hostLog: string;
   outputDir(sessionId: string): string;
@@ -27,6 +28,7 @@ export function statePaths(root: string): StatePaths {
     engineLock: join(root, "engine.lock"),
     engineInfo: join(root, "engine.json"),
     hostLock: join(root, "host.lock"),
+    hostPid: join(root, "host.pid"),
     hostSocket: join(root, "host.sock"),
     hostLog: join(root, "host.log"),
     outputDir: (sessionId) => join(root, "output", sessionId),

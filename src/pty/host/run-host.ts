@@ -1,4 +1,5 @@
 import { chmodSync, existsSync, rmSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { messageOf } from "../../platform/errors.ts";
 import { tryLock } from "../../platform/lock.ts";
 import { statePaths } from "../../platform/state-paths.ts";
@@ -22,6 +23,8 @@ export async function runHost(stateDir: string): Promise<void> {
   // Days of work hang on this process, so no stray fault or hang-up may end it.
   process.on("uncaughtException", (error) => report(`unexpected: ${error.stack}`));
   process.on("SIGHUP", () => undefined);
+  // How the command line knows that it runs inside a session. A full disk must not keep the host from starting.
+  await writeFile(paths.hostPid, String(process.pid), { mode: 0o600 }).catch((error) => report(messageOf(error)));
 
   const terminals = new Terminals(paths, report);
   const exitIfUnneeded = (): void => {

@@ -1,0 +1,132 @@
+import { httpUrl } from "../platform/config/values.ts";
+import { CommandError, messageOf } from "../platform/errors.ts";
+import { EXIT, exitCodeOfStatus, usageError } from "./exit-codes.ts";
+import { type GlobalFlags, insideSession, localPaths, runningEngine } from "./local-engine.ts";
+import { printable } from "./output.ts";
+
+const REQUEST_TIMEOUT_MS = 90_000;
+
+export type Target = { url: string; token: string };
+
+/** The way to an engine. A local one is looked up afresh for each use, so a connection outlives its restarts. */
+export type Connection = {
+  /** With no trailing slash. Throws when there is no engine. */
+  readonly url: string;
+  /** Whether the engine was found through the state directory, and not named by VOGT_ENGINE_URL. */
+  readonly local: boolean;
+  /** The address and the token that belongs with it. */
+  target(): Promise<Target>;
+  /** Adds the bearer. `path` starts with a slash. Throws a CommandError when the engine cannot be reached. */
+  fetch(path: string, init?: RequestInit): Promise<Response>;
+  /** Sends and receives JSON. A refusal becomes a CommandError with the matching exit code. */
+  call<Result>(method: string, path: string, body?: unknown): Promise<Result>;
+};
+
+export function connect(flags: GlobalFlags): Connection {
+  const named = process.env.VOGT_ENGINE_URL?.trim();
+  const source = named ? namedEngine(named) : localEngine(flags);
+
+  async function send(path: string, init: RequestInit = {}): Promise<Response> {
+    const { url, token } = await source.target();
+    const headers = new Headers(init.headers);
+    headers.set("authorization", `Bearer ${token}`);
+    return fetch(url + path, { ...init, headers, redirect: "manual" }).catch((error) => {
+      throw error?.name === "AbortError" ? error : unreachable(url, error);
+    });
+  }
+
+  async function call<Result>(method: string, path: string, body?: unknown): Promise<Result> {
+    const response = await send(path, {
+      method,
+      body: body === undefined ? undefined : JSON.stringify(body),
+      headers: { "content-type": "application/json" },
+      signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+    });
+    const reply = (await response.json().catch(() => undefined)) as { error?: unknown } | undefined;
+    if (response.ok && reply !== undefined) return reply as Result;
+    if (typeof reply?.error === "string")
+      throw new CommandError(printable(reply.error), exitCodeOfStatus(response.status));
+    throw new CommandError(`${response.url} answered ${response.status}, but not as an engine does`, EXIT.unreachable);
+  }
+
+  return {
+    get url() {
+      return source.url();
+    },
+    local: !named,
+    target: source.target,
+    fetch: send,
+    call,
+  };
+}
+
+type Source = { url(): string; target(): Promise<Target> };
+
+function namedEngine(given: string): Source {
+  let url: string;
+  try {
+    url = httpUrl(given);
+  } catch (error) {
+    throw usageError(`VOGT_ENGINE_URL: ${messageOf(error)}`);
+  }
+  if (isLoopback(new URL(url).hostname)) bypassProxy(url);
+  return {
+    url: () => url,
+    async target() {
+      const token = givenToken();
+      if (!token) throw new CommandError("VOGT_ENGINE_URL is set, so VOGT_HTTP_TOKEN must be too", EXIT.refused);
+      return { url, token };
+    },
+  };
+}
+
+function localEngine(flags: GlobalFlags): Source {
+  const paths = localPaths(flags);
+  let inside: Promise<boolean> | undefined;
+  const find = (): { url: string; token?: string } => {
+    const info = runningEngine(paths);
+    if (info) return info;
+    throw new CommandError(
+      `no engine is running in ${paths.root}; start one with: vogt-engine serve`,
+      EXIT.unreachable,
+    );
+  };
+  return {
+    url: () => find().url,
+    async target() {
+      const given = givenToken();
+      inside ??= insideSession(paths);
+      if (!given && (await inside)) {
+        throw new CommandError(
+          "inside a session, commands act as that session: VOGT_HTTP_TOKEN is unset",
+          EXIT.refused,
+        );
+      }
+      const { url, token: owners } = find();
+      const token = given ?? owners;
+      if (!token) throw new CommandError("a core judges this engine's credentials: set VOGT_HTTP_TOKEN", EXIT.refused);
+      bypassProxy(url);
+      return { url, token };
+    },
+  };
+}
+
+function givenToken(): string | undefined {
+  const token = process.env.VOGT_HTTP_TOKEN?.trim() || undefined;
+  if (token && !/^[!-~]+$/.test(token)) throw usageError("VOGT_HTTP_TOKEN: expected ASCII with no spaces");
+  return token;
+}
+
+export function isLoopback(hostname: string): boolean {
+  return /^(127(\.\d+){3}|localhost|\[?::1\]?)$/.test(hostname);
+}
+
+/** HTTP_PROXY would otherwise be handed the token of an engine on this machine. */
+function bypassProxy(url: string): void {
+  const hosts = new Set([process.env.no_proxy, process.env.NO_PROXY].flatMap((list) => (list ? list.split(",") : [])));
+  process.env.no_proxy = process.env.NO_PROXY = [...hosts.add(new URL(url).hostname)].join(",");
+}
+
+function unreachable(url: string, cause: unknown): CommandError {
+  return new CommandError(`cannot reach the engine at ${url}: ${printable(messageOf(cause))}`, EXIT.unreachable);
+}

@@ -1,0 +1,63 @@
+import { existsSync, readFileSync } from "node:fs";
+import { parse as parseToml } from "smol-toml";
+import { loadConfig } from "../platform/config/load.ts";
+import { type EngineInfo, readEngineInfo } from "../platform/engine-lock.ts";
+import { tryLock } from "../platform/lock.ts";
+import { listProcesses, signalProcess } from "../platform/processes.ts";
+import { type StatePaths, statePaths } from "../platform/state-paths.ts";
+
+export type GlobalFlags = { config?: string };
+
+/** Reads `state_dir` alone, so that a fault in another setting cannot cut the owner off from a running engine. */
+export function localPaths(flags: GlobalFlags): StatePaths {
+  const file = flags.config ?? process.env.ENGINE_CONFIG;
+  const given = process.env.ENGINE_STATE_DIR?.trim() || (file ? stateDirIn(file, flags) : undefined);
+  return statePaths(loadConfig({}, { ENGINE_STATE_DIR: given }).state_dir);
+}
+
+function stateDirIn(file: string, flags: GlobalFlags): string | undefined {
+  try {
+    const { state_dir: given } = parseToml(new TextDecoder().decode(readFileSync(file)));
+    if (given === undefined || typeof given === "string") return given;
+  } catch {
+    // The full load names the cause.
+  }
+  return loadConfig(flags, { ENGINE_CONFIG: process.env.ENGINE_CONFIG }).state_dir;
+}
+
+/** A free lock is taken for an instant, which could turn away a process that is starting. Look at its pid first. */
+export function isLocked(path: string): boolean {
+  if (!existsSync(path)) return false;
+  const lock = tryLock(path);
+  lock?.release();
+  return !lock;
+}
+
+/** Undefined for what a killed engine left behind: its port, and even its pid, may now be a stranger's. */
+export function runningEngine(paths: StatePaths): EngineInfo | undefined {
+  const info = readEngineInfo(paths);
+  if (!info || !signalProcess(info.pid, 0) || !isLocked(paths.engineLock)) return undefined;
+  // Whoever takes the lock removes the stale record.
+  return readEngineInfo(paths);
+}
+
+export function runningHostPid(paths: StatePaths): number | undefined {
+  const pid = existsSync(paths.hostPid) ? Number(readFileSync(paths.hostPid, "utf8")) : 0;
+  return pid > 0 && signalProcess(pid, 0) && isLocked(paths.hostLock) ? pid : undefined;
+}
+
+/** Whether this process belongs to a session of that state directory, by its environment or by descent. */
+export async function insideSession(paths: StatePaths): Promise<boolean> {
+  const host = runningHostPid(paths);
+  if (!host) return false;
+  const id = process.env.VOGT_ENGINE_SESSION_ID;
+  if (id && existsSync(paths.outputDir(id))) return true;
+  const parents = new Map((await listProcesses()).map(({ pid, parent }) => [pid, parent]));
+  for (let pid: number | undefined = process.ppid; pid; ) {
+    if (pid === host) return true;
+    const parent = parents.get(pid);
+    parents.delete(pid);
+    pid = parent;
+  }
+  return false;
+}

@@ -1,0 +1,56 @@
+export type JsonFlag = { json?: boolean };
+
+/** Control characters, line separators, and the marks that reorder text. */
+const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+const UNITS: [string, number][] = [
+  ["d", 86_400],
+  ["h", 3600],
+  ["m", 60],
+];
+
+/** Others' text, made safe to show on a terminal. */
+export function printable(text: string): string {
+  return text.replace(UNSAFE, "\ufffd");
+}
+
+/** Resolves once it is written, since the process exits when its command returns. */
+export function print(text: string): Promise<void> {
+  return new Promise((resolve) => process.stdout.write(`${text}\n`, () => resolve()));
+}
+
+/** For the person, and not for a script that reads the output. */
+export function note(text: string): void {
+  process.stderr.write(`${text}\n`);
+}
+
+/** Prints the value as JSON with --json, and otherwise the text, if there is any. */
+export async function report({ json }: JsonFlag, value: unknown, text: string = ""): Promise<void> {
+  if (json) await print(JSON.stringify(value, null, 2).replace(UNSAFE, escapeInJson));
+  else if (text) await print(text);
+}
+
+function escapeInJson(character: string): string {
+  return character === "\n" ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
+export function table<Item>(items: Item[], columns: Record<string, (item: Item) => string>): string {
+  const cells = Object.values(columns);
+  const rows = [Object.keys(columns), ...items.map((item) => cells.map((cell) => printable(cell(item))))];
+  const widths = cells.map((_, column) => Math.max(...rows.map((row) => Bun.stringWidth(row[column] ?? ""))));
+  const pad = (cell: string, column: number): string =>
+    cell + " ".repeat((widths[column] ?? 0) - Bun.stringWidth(cell));
+  return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}
+
+export function shortId(id: string): string {
+  return id.slice(0, 8);
+}
+
+/** "5m ago", "in 30d", or "never". */
+export function relativeTime(timestamp: string | null | undefined): string {
+  if (!timestamp) return "never";
+  const seconds = (Date.parse(timestamp) - Date.now()) / 1000;
+  const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? ["s", 1];
+  const span = `${Math.round(Math.abs(seconds) / size)}${unit}`;
+  return seconds > 0 ? `in ${span}` : `${span} ago`;
+}
