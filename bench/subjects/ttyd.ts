@@ -15,7 +15,10 @@ export class Ttyd {
     // Any user of the machine can reach the port, so the script must not take commands.
     const args = ["--interface", "127.0.0.1", "--port", "0", "--writable", "sh", "-c", script];
     const child = Bun.spawn([findPeer("ttyd"), ...args], { cwd: rig.dir, env: rig.env, stderr: "pipe" });
-    rig.defer(() => child.kill("SIGKILL"));
+    rig.defer(async () => {
+      child.kill("SIGKILL");
+      await child.exited;
+    });
     return new Ttyd(`ws://127.0.0.1:${await announced(child.stderr, /Listening on port: (\d+)\n/)}/ws`);
   }
 
