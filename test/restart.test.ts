@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { listProcesses } from "../src/platform/processes.ts";
 import { ENGINE_COMMAND, startEngine } from "./support/engine.ts";
 import { eventually } from "./support/eventually.ts";
 import { isRunning } from "./support/processes.ts";
@@ -84,6 +85,16 @@ describe("across a restart", () => {
     expect(changes).toMatchObject([{ seq: next_cursor + 1, kind: "exited" }]);
   });
 
+  test("output that was judged before is not new activity", async () => {
+    await using engine = await startEngine();
+    const id = await engine.api.run("read -sp 'Password: '; echo; read");
+    await engine.api.get(`/api/sessions/${id}/wait`);
+    await engine.api.submit(id, "secret");
+    const { screen } = await engine.api.get(`/api/sessions/${id}/wait?until=idle`);
+    await engine.restart();
+    expect(await engine.api.screen(id)).toMatchObject({ activity: "idle", turn_started_at: screen.turn_started_at });
+  });
+
   test("the screen is whole though the log's start is gone, and a damaged checkpoint costs only that", async () => {
     await using engine = await startEngine({ env: { ENGINE_LOG_MAX_BYTES: "1M" } });
     const paint = String.raw`printf 'header\n'; for i in $(seq 3000); do printf '\e[2;1H%s%s' $i $pad; done`;
@@ -144,6 +155,20 @@ describe("the host", () => {
       expect((await engine.api.summary(await engine.api.shell())).alive).toBe(true);
     },
   );
+
+  test("that is suspended gets a clear refusal, and starts nothing behind the caller's back", async () => {
+    await using engine = await startEngine();
+    await engine.api.shell();
+    const host = await hostPid(engine);
+    process.kill(host, "SIGSTOP");
+    const refusal = await engine.api.refusal("POST", "/api/sessions", { name: "late", command: ["sleep", "300"] });
+    process.kill(host, "SIGCONT");
+    expect(refusal).toStartWith("503 unavailable: the PTY host is not answering");
+    await engine.api.shell();
+    await eventually(async () =>
+      expect((await listProcesses()).filter(({ parent }) => parent === host)).toHaveLength(2),
+    );
+  });
 
   test("leaves with the engine when it has no sessions", async () => {
     await using engine = await startEngine();

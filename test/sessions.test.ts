@@ -41,6 +41,7 @@ describe("creating", () => {
   test("a bad request names its cause and leaves nothing behind", async () => {
     writeFileSync(join(engine.workspace, "notes.txt"), "");
     writeFileSync(join(engine.workspace, "orphan"), "#!/no/such/interpreter\n", { mode: 0o755 });
+    writeFileSync(join(engine.workspace, "windows"), "#!/bin/sh\r\necho\r\n", { mode: 0o755 });
     symlinkSync("/etc", join(engine.workspace, "way-out"));
     const before = (await api.get("/api/sessions")).length;
     const cases = [
@@ -49,7 +50,9 @@ describe("creating", () => {
       [{ name: "é".repeat(129) }, "name is over 256 bytes"],
       [{ command: ["no-such-program"] }, '"no-such-program" was not found on PATH'],
       [{ command: ["./notes.txt"] }, "is not executable"],
-      [{ command: ["./orphan"] }, "ENOENT"],
+      [{ command: ["./orphan"] }, 'interpreter "/no/such/interpreter"'],
+      [{ command: ["./windows"] }, "has Windows line endings"],
+      [{ command: ["a".repeat(5000)] }, "name is too long"],
       [{ command: ["echo", "a\0b"] }, "command.1 holds a NUL"],
       [{ command: "ls" }, "command: expected array"],
       [{ cwd: "missing" }, 'cwd "missing" does not exist'],
@@ -183,6 +186,17 @@ describe("activity", () => {
     await events.find(({ type, id: killed }) => type === "session-killed" && killed === id);
     // The last Enter and the exit race, so one more "running" may come between.
     expect(states(events, id).join()).toMatch(/^idle,running,waiting-for-input,running,idle,(running,)?errored$/);
+  });
+
+  test("a prompt that ignores Enter is still a prompt, and one that takes a single key is not", async () => {
+    const deaf = await api.run("stty -echo; printf 'Sure? [y/n] '; cat >/dev/null");
+    const anyKey = await api.run("read -sn1 -p 'Press any key to continue'; echo; echo went on; read");
+    for (const id of [deaf, anyKey]) await api.get(`/api/sessions/${id}/wait`);
+    await api.submit(deaf, "");
+    await api.type(anyKey, " ");
+    await api.screenShows(anyKey, "went on");
+    expect((await api.get(`/api/sessions/${deaf}/wait?until=idle`)).outcome).toBe("ready");
+    expect((await api.get(`/api/sessions/${anyKey}/wait?until=idle`)).outcome).toBe("idle");
   });
 
   test("a repaint of the same screen is not activity, and scrolling the same line is", async () => {

@@ -102,6 +102,13 @@ describe("settings", () => {
   });
 });
 
+test("a hang-up does not end an engine that has no terminal", async () => {
+  await using engine = await startEngine();
+  engine.process.kill("SIGHUP");
+  await engine.api.shell();
+  expect(engine.process.exitCode).toBeNull();
+});
+
 test("a port or a state directory in use says so, and the first engine is unharmed", async () => {
   await using engine = await startEngine();
   const id = await engine.api.shell();

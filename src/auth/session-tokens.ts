@@ -7,6 +7,8 @@ import type { TokenStore } from "./tokens.ts";
 
 const SESSION_SCOPES: Scope[] = ["read", "work.write", "project.write", "writeback"];
 const RETRY_REVOKE_MS = 60_000;
+/** The core's last word on a token is remembered for a while after the core has revoked it. */
+const OUTLAST_CACHE_MS = 60_000;
 
 /** A core that issues sessions' tokens, so that they are good on its side of the front door too. */
 export type CoreTokenIssuer = {
@@ -64,7 +66,7 @@ export class SessionTokens implements SessionCredentials {
       // A later mint for the same session has revoked this token, and revoking now would end its successor.
       const superseded = this.tokens.list(["core"], { sessionId }).some(({ revokedAt }) => revokedAt === null);
       if (!superseded) await this.core?.revokeSessionToken(sessionId);
-      this.tokens.forget([record]);
+      setTimeout(() => this.tokens.forget([record]), OUTLAST_CACHE_MS).unref();
     } catch (error) {
       this.log.warn(
         { session_id: sessionId, cause: messageOf(error) },

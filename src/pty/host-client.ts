@@ -50,8 +50,14 @@ export class HostClient implements HostRequests {
   async spawn(options: SpawnOptions): Promise<Terminal> {
     const connection = await this.ensureRunning();
     let terminal: Terminal | undefined;
-    await connection.request("spawn", options, undefined, (state) => {
+    let abandoned = false;
+    const spawned = connection.request("spawn", options, undefined, (state) => {
       terminal = this.track(state);
+      if (abandoned)
+        terminal.discard().catch((error) => this.log.warn({ err: error }, "could not end a late terminal"));
+    });
+    await spawned.finally(() => {
+      abandoned = true;
     });
     return terminal as Terminal;
   }

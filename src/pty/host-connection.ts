@@ -80,6 +80,7 @@ export class HostConnection {
     this.heard = false;
     this.watchdog = setTimeout(() => {
       this.watchdog = undefined;
+      // They stay pending, since a host that wakes up will still carry them out.
       if (!this.heard) this.rejectAll(notAnswering());
       else if (this.pending.size > 0) this.watch();
     }, HOST_TIMEOUT_MS).unref();
@@ -107,10 +108,13 @@ export class HostConnection {
 
   private rejectAll(error: Error): void {
     for (const { reject } of this.pending.values()) reject(error);
-    this.pending.clear();
   }
 }
 
 export function notAnswering(): Refusal {
-  return new Refusal("unavailable", "the PTY host is not answering; it may be stopped or overloaded", 5);
+  return new Refusal(
+    "unavailable",
+    "the PTY host is not answering; it may be stopped, and may still type what it was sent",
+    5,
+  );
 }

@@ -1,3 +1,4 @@
+import { rm } from "node:fs/promises";
 import { Bus } from "../platform/bus.ts";
 import type { Log } from "../platform/log.ts";
 import type { Hello, HostEvent, Reply } from "./host-connection.ts";
@@ -85,6 +86,15 @@ export class Terminal {
   async release(): Promise<void> {
     await this.host?.request("release", { id: this.id });
     this.detach();
+  }
+
+  /** Ends and forgets a terminal that started after its caller was told that it had not. */
+  async discard(): Promise<void> {
+    const exited = this.changed.first((change) => change === "exited" || undefined, new AbortController().signal);
+    await this.signal("SIGKILL");
+    await exited;
+    await this.release();
+    await rm(this.dir, { recursive: true, force: true });
   }
 
   /** The bytes from exactly `from` on, if memory or the disk has them now. */

@@ -10,6 +10,8 @@ const JUDGE_DELAY_MS = 20;
 
 export type ActivityOptions = {
   idleAfterMs: number;
+  /** An earlier engine reached the starting activity from the output before this offset. */
+  judgedUntil: number;
   view(): ScreenView;
   onChange(activity: Activity): void;
 };
@@ -18,7 +20,8 @@ export type ActivityOptions = {
 export class ActivityTracker {
   private rawTail = Buffer.alloc(0);
   private rawTailEnd = 0;
-  private submittedAt = 0;
+  /** A prompt before this offset has been answered. */
+  private typedAt = 0;
   private fingerprint: ScreenView["fingerprint"] | undefined;
   private judgeTimer: Timer | undefined;
   private quietTimer: Timer | undefined;
@@ -29,6 +32,7 @@ export class ActivityTracker {
     private readonly options: ActivityOptions,
   ) {
     if (activity === "running") this.stir();
+    if (activity === "idle") this.typedAt = options.judgedUntil;
   }
 
   /** Output has reached the screen. */
@@ -39,10 +43,10 @@ export class ActivityTracker {
     this.judgeTimer ??= setTimeout(() => this.judge(), JUDGE_DELAY_MS);
   }
 
-  /** Enter was typed, which answers whatever prompt was up. A wait that follows must not find the old one. */
-  submitted(atOffset: number): void {
-    if (this.stopped) return;
-    this.submittedAt = atOffset;
+  /** Typing answers whatever prompt was up. After Enter, a wait that follows must not find the old one. */
+  typed(atOffset: number, submits: boolean): void {
+    this.typedAt = atOffset;
+    if (this.stopped || !submits) return;
     this.stir();
     this.become("running");
     // The next prompt may have been parsed before the write was acknowledged.
@@ -65,11 +69,15 @@ export class ActivityTracker {
     clearTimeout(this.judgeTimer);
     this.judgeTimer = undefined;
     const { fingerprint } = this.options.view();
+    if (this.activity !== "running" && this.rawTailEnd <= this.options.judgedUntil) {
+      this.fingerprint = fingerprint;
+      return;
+    }
     // A repaint of the same screen, such as a blinking cursor, is not work.
     if (fingerprint !== this.fingerprint) this.stir();
     else if (this.activity === "waiting-for-input") return;
     this.fingerprint = fingerprint;
-    const answered = Math.max(0, this.rawTail.length - (this.rawTailEnd - this.submittedAt));
+    const answered = Math.max(0, this.rawTail.length - (this.rawTailEnd - this.typedAt));
     if (endsInPrompt(this.rawTail.toString("utf8", answered))) this.become("waiting-for-input");
     else this.become(this.quietTimer ? "running" : "idle");
   }
@@ -82,7 +90,11 @@ export class ActivityTracker {
   private quietened(): void {
     this.quietTimer = undefined;
     if (this.judgeTimer) this.judge();
-    else if (this.activity === "running") this.become("idle");
+    else if (this.activity === "running") {
+      // A program that printed nothing after Enter may have ignored it.
+      const stillAsks = this.typedAt >= this.rawTailEnd && endsInPrompt(this.rawTail.toString());
+      this.become(stillAsks ? "waiting-for-input" : "idle");
+    }
   }
 
   private become(activity: Activity): void {

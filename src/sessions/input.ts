@@ -24,6 +24,6 @@ export async function typeInto(session: Session, { bytes, submit, ...conditions 
   if (outcome === "output-moved")
     throw new Refusal("conflict", "the session has printed more since if_pos; nothing was typed");
   if (outcome === "input-full")
-    throw new Refusal("conflict", "the program is not reading its input; nothing was typed");
-  if (outcome === "written" && (typed.includes(ENTER) || typed.includes(LINE_FEED))) session.submitted(offsetBefore);
+    throw new Refusal("conflict", "the program is not reading its input fast enough; nothing was typed");
+  if (outcome === "written") session.typed(offsetBefore, typed.includes(ENTER) || typed.includes(LINE_FEED));
 }

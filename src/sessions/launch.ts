@@ -1,12 +1,11 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import type { Config } from "../platform/config/load.ts";
 import { Refusal } from "../platform/errors.ts";
 import { statePaths } from "../platform/state-paths.ts";
 import { workspaceDirectory } from "../platform/workspace.ts";
 import type { SpawnOptions } from "../pty/protocol.ts";
-import { checkArgument, environmentOf, inheritedEnvironment, withoutSecrets } from "./environment.ts";
+import { environmentOf, inheritedEnvironment, withoutSecrets } from "./environment.ts";
 import { MAX_NAME_BYTES, type SessionSpec, type SessionTemplate } from "./model.ts";
+import { runnable } from "./program.ts";
 import type { SessionRecord } from "./tables.ts";
 import { findTemplate, sessionTemplates } from "./templates.ts";
 
@@ -100,15 +99,4 @@ export function sessionName(given: string): string {
   if (Buffer.byteLength(name) > MAX_NAME_BYTES)
     throw new Refusal("bad-request", `name is over ${MAX_NAME_BYTES} bytes`);
   return name;
-}
-
-/** The command with its program's full path, found as the session's own shell would find it. */
-function runnable(command: string[], cwd: string, env: Record<string, string>): string[] {
-  for (const [index, argument] of command.entries()) checkArgument(argument, `command.${index}`);
-  const [program = "", ...args] = command;
-  const isPath = program.includes("/");
-  const found = Bun.which(isPath ? resolve(cwd, program) : program, { PATH: env.PATH ?? "/usr/bin:/bin", cwd });
-  if (found) return [found, ...args];
-  const missing = existsSync(resolve(cwd, program)) ? "is not executable" : "does not exist";
-  throw new Refusal("bad-request", `command: ${JSON.stringify(program)} ${isPath ? missing : "was not found on PATH"}`);
 }

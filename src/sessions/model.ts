@@ -47,7 +47,9 @@ export type Activity = Static<typeof Activity>;
 export const SessionSpec = Type.Object({
   name: Type.String({ description: `Trimmed; 1 to ${MAX_NAME_BYTES} bytes` }),
   command: Type.Optional(Type.Array(Type.String(), { maxItems: 4096, description: "Default: the shell" })),
-  template: Type.Optional(Type.String({ description: "A template's name or tag, used when there is no command" })),
+  template: Type.Optional(
+    Type.String({ maxLength: MAX_NAME_BYTES, description: "A template's name or tag, used when there is no command" }),
+  ),
   cwd: Type.Optional(Type.String({ description: "A directory inside the workspace" })),
   env: Type.Optional(EnvPairs),
   cols: Type.Optional(Cols),

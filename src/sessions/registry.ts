@@ -4,6 +4,7 @@ import type { Config } from "../platform/config/load.ts";
 import { Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
 import { killTrees } from "../platform/process-tree.ts";
+import { signalProcess } from "../platform/processes.ts";
 import { timestamp } from "../platform/schema.ts";
 import type { HostClient } from "../pty/host-client.ts";
 import { LOST_EXIT_CODE, type Terminal } from "../pty/terminal.ts";
@@ -117,7 +118,10 @@ export class SessionRegistry {
   async kill(sessions: Session[], { by, reason }: StopOptions): Promise<void> {
     const stop = { by, reason: reason && [...reason].slice(0, MAX_REASON_CHARS).join(""), at: timestamp(Date.now()) };
     const running = sessions.filter(({ terminal }) => !terminal.exit);
-    for (const session of running) if (!session.record.stop) session.note({ stop });
+    for (const session of running) {
+      // A child that has ended by itself, and whose exit is on its way, was not stopped.
+      if (!session.record.stop && signalProcess(session.terminal.pid, 0)) session.note({ stop });
+    }
     const trees = sessions.map(({ id, terminal }) => ({
       root: terminal.exit ? undefined : terminal.pid,
       marker: `${SESSION_ID_VARIABLE}=${id}`,

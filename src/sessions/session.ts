@@ -44,9 +44,11 @@ export class Session {
     });
     this.tracker = new ActivityTracker(record.activity, {
       idleAfterMs: context.idleAfterMs,
+      judgedUntil: record.outputEnd,
       view: () => this.screen.latestView,
       onChange: (activity) => this.become(activity),
     });
+    terminal.changed.subscribe((change) => change === "resized" && this.note({}));
     this.ended = new Promise((resolve) => {
       const end = (): void => resolve(this.recordExit());
       // Deferred, so that the registry holds the session before its first event.
@@ -87,8 +89,8 @@ export class Session {
     this.events.publish(event);
   }
 
-  submitted(atOffset: number): void {
-    this.tracker.submitted(atOffset);
+  typed(atOffset: number, submits: boolean): void {
+    this.tracker.typed(atOffset, submits);
   }
 
   summary(): SessionSummary {
@@ -185,6 +187,8 @@ export class Session {
   /** The host keeps the exit, and any output that the disk refused, until both are safe without it. */
   private async releaseTerminal(): Promise<void> {
     await this.screen.catchUp();
+    // Only the host knows the sizes that a replay of the log would need.
+    this.screen.rest();
     const released =
       this.note({}) &&
       (await this.terminal.release().then(

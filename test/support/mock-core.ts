@@ -1,0 +1,92 @@
+import { Arrivals } from "./eventually.ts";
+
+export const STACK_SECRET = "the-stack-secret-of-the-core";
+
+/** A loopback stand-in for the Vogt core's REST API. Unknown paths echo the request. */
+export class MockCore {
+  readonly requests = new Arrivals();
+  readonly events = [];
+  readonly identities = new Map([
+    [
+      "a-persons-login",
+      { identity_ref: "human:one", kind: "human", display_name: "One", scopes: ["read", "work.write"] },
+    ],
+    ["a-readers-token", { identity_ref: "agent:reader", kind: "agent", display_name: "Reader", scopes: ["read"] }],
+    // Named like the stack secret, which must gain it nothing.
+    ["an-impostors-token", { identity_ref: "vogt-core", kind: "agent", display_name: "Impostor", scopes: ["read"] }],
+  ]);
+  /** Answers a request in place of the usual, or gives nothing. */
+  override = (_path: string, _request: Request) => undefined;
+  private server = this.listen(0);
+  readonly url = `http://127.0.0.1:${this.server.port}`;
+
+  get env() {
+    return { VOGT_CORE_URL: `${this.url}/`, VOGT_CORE_TOKEN: STACK_SECRET, ENGINE_VOGT_CORE_POLL_MS: "20" };
+  }
+
+  asked(path: string) {
+    return this.requests.items.filter((request) => request.path === path);
+  }
+
+  emit(event: object) {
+    this.events.push({
+      entity_kind: "work_item",
+      entity_id: "item",
+      summary: {},
+      ...event,
+      seq: this.events.length + 1,
+    });
+  }
+
+  stop() {
+    return this.server.stop(true);
+  }
+
+  start() {
+    this.server = this.listen(Number(new URL(this.url).port));
+  }
+
+  [Symbol.dispose]() {
+    void this.stop();
+  }
+
+  private listen(port: number) {
+    return Bun.serve({ hostname: "127.0.0.1", port, idleTimeout: 0, fetch: (request) => this.answer(request) });
+  }
+
+  private async answer(request: Request) {
+    const { pathname: path, search, searchParams } = new URL(request.url);
+    const bearer = request.headers.get("authorization")?.replace("Bearer ", "");
+    const seen = { method: request.method, path, search, bearer, requestId: request.headers.get("x-request-id") };
+    this.requests.push(seen);
+    const overridden = this.override(path, request);
+    if (overridden) return overridden;
+    const refuse = (status, code) => Response.json({ error: { code, message: code } }, { status });
+    switch (path) {
+      case "/api/auth/whoami":
+        return this.identities.has(bearer)
+          ? Response.json(this.identities.get(bearer))
+          : refuse(401, "unauthenticated");
+      case "/api/auth/logout":
+        return Response.json({ revoked: this.identities.delete(bearer) });
+      case "/api/events": {
+        if (bearer !== STACK_SECRET) return refuse(401, "unauthenticated");
+        const after = Number(searchParams.get("after"));
+        const events = this.events.slice(after, after + Number(searchParams.get("limit")));
+        return Response.json({ events, next_cursor: events.at(-1)?.seq ?? after });
+      }
+      case "/api/sessions/token": {
+        const { engine_session_id, revoke, reason } = await request.json();
+        if (bearer !== STACK_SECRET || !reason?.trim()) return refuse(403, "engine_only");
+        const actor = `agent:engine:${engine_session_id}`;
+        for (const [token, { identity_ref }] of this.identities)
+          if (identity_ref === actor) this.identities.delete(token);
+        const token = revoke ? null : `core-${crypto.randomUUID()}`;
+        if (token) this.identities.set(token, { identity_ref: actor, kind: "agent", scopes: ["read", "work.write"] });
+        return Response.json({ engine_session_id, actor, token, revoked: 0 });
+      }
+      default:
+        return Response.json({ ...seen, body: await request.text() });
+    }
+  }
+}
