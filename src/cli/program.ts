@@ -22,5 +22,10 @@ export function createProgram(): Command {
     .description("end the engine, every session and the PTY host")
     .action(async (_, command: Command) => (await import("./stop.ts")).stop(command.optsWithGlobals()));
 
+  program
+    .command("mcp")
+    .description("serve the engine's MCP tools over stdio, for an agent")
+    .action(async (_, command: Command) => (await import("./mcp.ts")).mcp(command.optsWithGlobals()));
+
   return program;
 }

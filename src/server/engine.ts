@@ -1,6 +1,9 @@
 import { rmSync } from "node:fs";
 import { AuditLog } from "../audit/audit-log.ts";
 import { followCore } from "../front-door/event-follower.ts";
+import { mcpOperation } from "../mcp/operations.ts";
+import { sessionTools } from "../mcp/session-tools.ts";
+import { statusTool } from "../mcp/status-tool.ts";
 import { WEB_DIR } from "../platform/build-info.ts";
 import type { Config } from "../platform/config/load.ts";
 import { Dispatcher } from "../platform/dispatcher.ts";
@@ -28,13 +31,16 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
   const { gate, ...identity } = createIdentity(core, audit);
   const streams = new EventStreams(events);
   const sessions = sessionOperations(registry, core.changes);
+  const status = statusOperations({ core, streams, socketCount: () => listener.socketCount });
+  const tools = [...sessionTools(sessions, registry), statusTool(status)];
   const router = new Router({
     operations: [
-      ...statusOperations({ core, streams, socketCount: () => listener.socketCount }),
+      ...status,
       streams.operation(),
       ...Object.values(sessions),
       ...identity.operations,
       audit.operation(),
+      mcpOperation({ tools, dispatcher, log }, { hasCore: vogtCore !== undefined }),
     ],
     sockets: [attachRoute({ registry, gate, audit, log })],
     webApp: new WebApp(WEB_DIR),

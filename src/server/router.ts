@@ -2,11 +2,12 @@ import { Elysia } from "elysia";
 import { ANONYMOUS, type Gate } from "../platform/access.ts";
 import type { Dispatcher } from "../platform/dispatcher.ts";
 import { codeOf, messageOf, Refusal } from "../platform/errors.ts";
+import { jsonBodyOf } from "../platform/json-body.ts";
 import type { Log } from "../platform/log.ts";
 import { bearerOf, type Operation } from "../platform/operation.ts";
 import type { SocketRoute } from "../platform/socket.ts";
 import { describeOperation, describeSocket, openApiPlugin } from "./openapi.ts";
-import { jsonBodyOf, queryOf } from "./request-input.ts";
+import { queryOf } from "./request-input.ts";
 import type { WebApp } from "./web-app.ts";
 
 /** What the listener knows of a request and the router needs. */

@@ -1,0 +1,73 @@
+import { basename } from "node:path";
+import { Type } from "@sinclair/typebox";
+import { type Tool, type ToolResult, tool } from "../platform/tool.ts";
+import { SessionSpec, type SessionSummary } from "../sessions/model.ts";
+import type { SessionOperations } from "../sessions/operations.ts";
+import { type Lookup, SessionRef } from "./lookup.ts";
+import { digestOf, label, rowOf } from "./shapes.ts";
+
+export function lifecycleTools(sessions: SessionOperations, lookup: Lookup): Tool[] {
+  const { template, command, cwd, env, cols, rows } = SessionSpec.properties;
+  return [
+    tool({
+      name: "session_start",
+      description: "Start a session: a template, a command, or else a shell.",
+      access: sessions.create.access,
+      effect: "destroys",
+      input: { name: Type.Optional(Type.String()), template, command, cwd, env, cols, rows },
+      run: async (spec, call) => {
+        const name = spec.name ?? (basename(spec.command?.[0] ?? "") || spec.template || "shell");
+        const summary = await call.invoke(sessions.create, { body: { ...spec, name } });
+        return {
+          text: `started ${label(summary)} in ${summary.cwd}`,
+          data: { session: rowOf(summary), digest: digestOf({ summary, ready: false }) },
+        };
+      },
+    }),
+
+    tool({
+      name: "session_stop",
+      description: "End a session's processes. Its screen stays readable.",
+      access: sessions.kill.access,
+      effect: "destroys",
+      input: { id: SessionRef },
+      run: async (args, call) => {
+        const id = await lookup.id(call, args.id);
+        await call.invoke(sessions.kill, { params: { id }, body: { reason: call.reason } });
+        const summary = await lookup.summary(call, id);
+        return reported(summary.alive ? "stopping" : summary.activity, summary);
+      },
+    }),
+
+    tool({
+      name: "session_remove",
+      description: "End a session and forget it and its output.",
+      access: sessions.remove.access,
+      effect: "destroys",
+      input: { id: SessionRef },
+      run: async (args, call) => {
+        const summary = await lookup.summary(call, args.id);
+        await call.invoke(sessions.remove, { params: { id: summary.id } });
+        const ended = { alive: false, activity: "stopped", activity_changed_at: new Date().toISOString() } as const;
+        return reported("removed", summary.alive ? { ...summary, ...ended } : summary);
+      },
+    }),
+
+    tool({
+      name: "session_rename",
+      description: "Rename a session.",
+      access: sessions.rename.access,
+      effect: "changes",
+      input: { id: SessionRef, name: Type.String() },
+      run: async (args, call) => {
+        const id = await lookup.id(call, args.id);
+        await call.invoke(sessions.rename, { params: { id }, body: { name: args.name } });
+        return reported("renamed", await lookup.summary(call, id));
+      },
+    }),
+  ];
+}
+
+function reported(deed: string, summary: SessionSummary): ToolResult {
+  return { text: `${deed} ${label(summary)}`, data: { session: rowOf(summary) } };
+}

@@ -1,0 +1,54 @@
+import { Type } from "@sinclair/typebox";
+import { Value } from "@sinclair/typebox/value";
+import { Refusal } from "../platform/errors.ts";
+import { Uuid } from "../platform/schema.ts";
+import type { ToolCall } from "../platform/tool.ts";
+import type { SessionSummary } from "../sessions/model.ts";
+import type { SessionOperations } from "../sessions/operations.ts";
+import { label, type Sighting } from "./shapes.ts";
+
+/** A mistyped name that is shorter would too often be the start of some id. */
+const MIN_PREFIX_CHARS = 4;
+const MAX_CANDIDATES_NAMED = 8;
+
+export const SessionRef = Type.String({ minLength: 1 });
+
+/** Finds sessions by id, name or id prefix, as the tool's caller. */
+export class Lookup {
+  constructor(private readonly sessions: SessionOperations) {}
+
+  async id(call: ToolCall, reference: string): Promise<string> {
+    return (await this.summary(call, reference)).id;
+  }
+
+  /** A whole id is taken as it is, since a session's changes outlast it. */
+  async ids(call: ToolCall, references: string[] = []): Promise<string[]> {
+    const all = await call.invoke(this.sessions.list);
+    return references.map((reference) => (Value.Check(Uuid, reference) ? reference : pick(all, reference).id));
+  }
+
+  async summary(call: ToolCall, reference: string): Promise<SessionSummary> {
+    return pick(await call.invoke(this.sessions.list), reference);
+  }
+
+  async sighting(call: ToolCall, reference: string): Promise<Sighting> {
+    const id = await this.id(call, reference);
+    const { ready } = await call.invoke(this.sessions.screen, { params: { id } });
+    return { summary: await this.summary(call, id), ready };
+  }
+}
+
+function pick(all: SessionSummary[], reference: string): SessionSummary {
+  const prefix = reference.toLowerCase();
+  const whole = all.find(({ id }) => id === prefix);
+  if (whole) return whole;
+  const matches = all.filter(
+    ({ id, name }) => name === reference || (prefix.length >= MIN_PREFIX_CHARS && id.startsWith(prefix)),
+  );
+  const [match] = matches;
+  const quoted = JSON.stringify(reference);
+  if (!match) throw new Refusal("not-found", `no session has the name or id ${quoted}`);
+  if (matches.length === 1) return match;
+  const named = matches.slice(-MAX_CANDIDATES_NAMED).map((summary) => `${label(summary)} ${summary.activity}`);
+  throw new Refusal("bad-request", `${quoted} matches ${matches.length} sessions; give an id: ${named.join(", ")}`);
+}

@@ -1,0 +1,77 @@
+import { Type } from "@sinclair/typebox";
+import { oneOf } from "../platform/schema.ts";
+import { type Tool, tool } from "../platform/tool.ts";
+import type { SessionOperations } from "../sessions/operations.ts";
+import { lastNonBlank } from "../sessions/prompts.ts";
+import type { SessionRegistry } from "../sessions/registry.ts";
+import { KeyedInput, keyedInput } from "./keyed-input.ts";
+import { type Lookup, SessionRef } from "./lookup.ts";
+import { digestOf, idsOf, joinLines, screenText } from "./shapes.ts";
+
+const TAIL_LINES = 8;
+
+export const TimeoutSeconds = Type.Optional(Type.Integer({ minimum: 0, maximum: 600, default: 120 }));
+
+export function terminalTools(sessions: SessionOperations, lookup: Lookup, registry: SessionRegistry): Tool[] {
+  const input = keyedInput(sessions, registry);
+  return [
+    tool({
+      name: "session_screen",
+      description: "Read what a session's terminal shows now.",
+      access: sessions.screen.access,
+      effect: "reads",
+      input: { id: SessionRef, scrollback_lines: Type.Optional(Type.Integer({ minimum: 0, maximum: 2000 })) },
+      run: async ({ id: reference, ...query }, call) => {
+        const id = await lookup.id(call, reference);
+        const screen = await call.invoke(sessions.screen, { params: { id }, query });
+        const { activity, ready, cursor } = screen;
+        const heading = `[${activity}${ready ? ", ready" : ""}; cursor ${cursor.row},${cursor.col}]`;
+        return { text: joinLines(heading, screenText(screen)), data: { ...idsOf(id), ...screen } };
+      },
+    }),
+
+    tool({
+      name: "session_input",
+      description:
+        "Type text, then each key, then Enter if submit. delivery: delivered (output followed, if only an echo), " +
+        "unconfirmed (typed, but no output in 1 s: read the screen, do not resend) or typed (confirm was false).",
+      access: input.access,
+      effect: "destroys",
+      input: { id: SessionRef, ...KeyedInput.properties },
+      run: async ({ id: reference, ...body }, call) => {
+        const id = await lookup.id(call, reference);
+        const { delivery } = await call.invoke(input, { params: { id }, body });
+        const { text = "", keys = [], submit: submitted = false } = body;
+        return { text: delivery, data: { ...idsOf(id), bytes: Buffer.byteLength(text), keys, submitted, delivery } };
+      },
+    }),
+
+    tool({
+      name: "session_wait",
+      description:
+        `Wait, then get the screen's last ${TAIL_LINES} lines, or all of it with screen. ready: an agent or REPL ` +
+        "prompts. idle: that, or output has paused; use it for a shell. Also ends on exit or when a person is needed.",
+      access: sessions.wait.access,
+      effect: "reads",
+      input: {
+        id: SessionRef,
+        until: Type.Optional({ ...oneOf(["ready", "idle", "exited", "any_change"]), default: "ready" }),
+        timeout_s: TimeoutSeconds,
+        screen: Type.Optional(Type.Boolean()),
+      },
+      run: async ({ id: reference, screen: whole, ...query }, call) => {
+        const id = await lookup.id(call, reference);
+        const { screen, ...ending } = await call.invoke(sessions.wait, { params: { id }, query });
+        const summary = await lookup.summary(call, id);
+        const digest = digestOf({ summary, ready: screen.ready });
+        const screen_tail = lastNonBlank(screen.lines, TAIL_LINES);
+        const state = summary.alive ? summary.activity : `code ${summary.exit_code}`;
+        const heading = state === ending.outcome ? `[${state}]` : `[${ending.outcome}; ${state}]`;
+        return {
+          text: joinLines(heading, whole ? screenText(screen) : screen_tail.join("\n")),
+          data: { ...idsOf(id), ...ending, screen: whole ? screen : null, digest, screen_tail },
+        };
+      },
+    }),
+  ];
+}
