@@ -11,6 +11,7 @@ import type { Log } from "../platform/log.ts";
 import { attachRoute } from "../sessions/attachment.ts";
 import { sessionOperations } from "../sessions/operations.ts";
 import { announce } from "./announce.ts";
+import { clientLogOperation } from "./client-log.ts";
 import { createCore } from "./core.ts";
 import { EventStreams } from "./events.ts";
 import { createIdentity } from "./identity.ts";
@@ -40,6 +41,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
       ...Object.values(sessions),
       ...identity.operations,
       audit.operation(),
+      clientLogOperation(log),
       mcpOperation({ tools, dispatcher, log }, { hasCore: vogtCore !== undefined }),
     ],
     sockets: [attachRoute({ registry, gate, audit, log })],

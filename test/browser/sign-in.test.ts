@@ -27,8 +27,8 @@ test("a link signs in, leaves no token in the address, and lasts until sign-out 
   await page.bringToFront();
   await page.getByTitle("Theme and account").click();
   await page.getByRole("menuitem", { name: "Sign out" }).click();
-  await heading(page, "Sign in to Vogt");
-  await heading(otherTab, "Sign in to Vogt");
+  await heading(page, "Welcome to Vogt");
+  await heading(otherTab, "Welcome to Vogt");
   expect(await storedText(page)).not.toContain(credentials().token);
 });
 

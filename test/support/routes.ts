@@ -2,7 +2,7 @@ const STATED = {
   public: `GET /healthz, GET /readyz, GET /api/config, GET /api/install/status, POST /api/install/bootstrap,
     POST /api/auth/login, GET /version, GET /connection-info, GET /health/live, GET /health/ready`,
   any: `GET /api/auth/check, GET /api/status, GET /api/events, GET /api/sessions, POST /api/auth/logout,
-    GET /api/auth/tokens, DELETE /api/auth/tokens/{id}, GET /api/vogt/*`,
+    GET /api/auth/tokens, DELETE /api/auth/tokens/{id}, GET /api/vogt/*, POST /api/client-log`,
   "any person": "POST /api/auth/password, POST /api/auth/tokens",
   sessions: `POST /api/sessions, GET /api/sessions/sweep, GET /api/sessions/changes, GET /api/sessions/wait-any,
     GET /api/sessions/{id}, PATCH /api/sessions/{id}, DELETE /api/sessions/{id}, GET /api/sessions/{id}/screen,

@@ -1,22 +1,15 @@
-const REQUEST_TIMEOUT_MS = 30_000;
+import { EngineError, refusalOf } from "./refusal.ts";
 
-/** The engine's refusal, in its own words. `status` is 0 when it could not be reached. */
-export class EngineError extends Error {
-  constructor(
-    readonly status: number,
-    message: string,
-  ) {
-    super(message);
-  }
-}
+const REQUEST_TIMEOUT_MS = 30_000;
 
 /** One engine, as one credential sees it. Paths are relative, so the engine may live under a sub-path. */
 export class EngineClient {
   constructor(
     readonly baseUrl: URL,
-    readonly token: string,
+    /** Empty for a caller who has not signed in. */
+    readonly token: string = "",
     /** Called when the engine rejects the credential, and for no other failure. */
-    readonly onUnauthorized: () => void = () => {},
+    readonly onUnauthorized: (refusal: EngineError) => void = () => {},
   ) {}
 
   async request<Reply>(method: string, path: string, body?: unknown): Promise<Reply> {
@@ -29,16 +22,17 @@ export class EngineClient {
   }
 
   async fetch(path: string, init: RequestInit): Promise<Response> {
+    // A header cannot carry anything else, and fetch's own complaint would puzzle.
+    if (/[^ -~]/.test(this.token)) throw new EngineError(401, "That is not a token.");
     const headers = new Headers(init.headers);
-    headers.set("Authorization", `Bearer ${this.token}`);
+    if (this.token) headers.set("Authorization", `Bearer ${this.token}`);
     const response = await fetch(new URL(path, this.baseUrl), { ...init, headers }).catch(() => {
       throw new EngineError(0, "The engine cannot be reached.");
     });
     if (response.ok) return response;
-    if (response.status === 401) this.onUnauthorized();
-    // A proxy in front of the engine answers in its own format.
-    const refusal: { error?: string } = await response.json().catch(() => ({}));
-    throw new EngineError(response.status, refusal.error ?? `The engine answered with status ${response.status}.`);
+    const refusal = await refusalOf(response);
+    if (refusal.status === 401) this.onUnauthorized(refusal);
+    throw refusal;
   }
 
   socket(path: string): WebSocket {

@@ -1,8 +1,17 @@
 import { type Accessor, createContext, createSignal, onSettled } from "solid-js";
+import type { Capability } from "../../src/platform/access.ts";
 import type { AuthCheck, PublicConfig } from "../../src/server/status-model.ts";
 import type { EngineClient } from "./client.ts";
+import { type ErrorReporter, reportPageErrors } from "./error-reports.ts";
 import { EventStream } from "./events.ts";
+import { onDeviceWake, Retry } from "./retry.ts";
 import { createSessions, type Sessions } from "./sessions.ts";
+
+export type Identity = AuthCheck["identity"];
+
+export function nameOf({ credential, display_name, name }: Identity): string {
+  return credential === "break-glass" ? "Break-glass token" : (display_name ?? name);
+}
 
 /** Everything the pages know of one engine. */
 export type Engine = {
@@ -10,8 +19,12 @@ export type Engine = {
   events: EventStream;
   connection: Accessor<"connecting" | "online" | "offline">;
   config: Accessor<PublicConfig | undefined>;
+  /** Arrives together with `config`. */
   auth: Accessor<AuthCheck | undefined>;
+  /** Whether to offer a control. False until the engine has said. The engine still judges every request. */
+  can(need: Capability | "admin" | "person"): boolean;
   sessions: Sessions;
+  reportError: ErrorReporter;
 };
 
 export const EngineContext = createContext<Engine>();
@@ -22,23 +35,44 @@ export function createEngine(client: EngineClient): Engine {
   const [connection, setConnection] = createSignal<ReturnType<Engine["connection"]>>("connecting");
   const [config, setConfig] = createSignal<PublicConfig>();
   const [auth, setAuth] = createSignal<AuthCheck>();
+  const retry = new Retry(introduce, lifetime.signal);
+
+  /** A restart may have changed the settings, and an admin the scopes. On a failure the last answers stand. */
+  async function introduce(): Promise<void> {
+    try {
+      const [settings, bearer] = await Promise.all([
+        client.request<PublicConfig>("GET", "api/config"),
+        client.request<AuthCheck>("GET", "api/auth/check"),
+      ]);
+      setConfig(settings);
+      setAuth(bearer);
+      retry.succeeded();
+    } catch {
+      if (connection() === "online") retry.schedule();
+    }
+  }
 
   function onOnline(online: boolean): void {
     setConnection(online ? "online" : "offline");
-    if (!online) return;
-    // A restart may have changed the settings. If these fail, the last answers stand until the next connection.
-    void Promise.allSettled([
-      client.request<PublicConfig>("GET", "api/config").then(setConfig),
-      client.request<AuthCheck>("GET", "api/auth/check").then(setAuth),
-    ]);
+    if (online) void introduce();
+  }
+
+  function can(need: Parameters<Engine["can"]>[0]): boolean {
+    const identity = auth()?.identity;
+    if (!identity) return false;
+    if (need === "person") return identity.kind === "person";
+    return need === "admin" ? identity.admin : identity.capabilities.includes(need);
   }
 
   const events = new EventStream(client, onOnline, lifetime.signal);
   const sessions = createSessions(client, events);
+  const reportError = reportPageErrors(client, lifetime.signal);
   onSettled(() => {
     void events.connect();
+    // The engine ends the stream when scopes shrink, but says nothing when they grow.
+    onDeviceWake(introduce, lifetime.signal);
     return () => lifetime.abort();
   });
 
-  return { client, events, connection, config, auth, sessions };
+  return { client, events, connection, config, auth, can, sessions, reportError };
 }

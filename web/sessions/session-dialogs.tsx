@@ -3,11 +3,15 @@ import type { JSX } from "@solidjs/web";
 import { createContext, createSignal, Show, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
+import { ShareDialog } from "../sharing/share-dialog.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { TextField } from "../ui/field.tsx";
 import { NewSessionDialog } from "./new-session-dialog.tsx";
 
-type Request = { kind: "create" } | { kind: "rename" | "stop" | "remove"; session: SessionSummary };
+const DIALOGS = { rename: RenameDialog, share: ShareDialog, stop: StopDialog, remove: RemoveDialog };
+
+export type SessionAction = keyof typeof DIALOGS;
+type Request = { kind: "create" } | { kind: SessionAction; session: SessionSummary };
 type SessionDialogProps = { session: SessionSummary; onClose: () => void };
 
 export const SessionDialogsContext = createContext<{ open(request: Request): void }>();
@@ -22,7 +26,7 @@ export function SessionDialogs(props: { children: JSX.Element }): JSX.Element {
       <Show when={request()} keyed>
         {(asked) => {
           if (asked.kind === "create") return <NewSessionDialog onClose={close} />;
-          const Asked = { rename: RenameDialog, stop: StopDialog, remove: RemoveDialog }[asked.kind];
+          const Asked = DIALOGS[asked.kind];
           return <Asked session={asked.session} onClose={close} />;
         }}
       </Show>

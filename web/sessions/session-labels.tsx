@@ -2,7 +2,7 @@ import type { JSX } from "@solidjs/web";
 import { Folder } from "lucide";
 import { useContext } from "solid-js";
 import type { Activity, SessionSummary } from "../../src/sessions/model.ts";
-import { EngineContext } from "../engine/engine.ts";
+import { type Engine, EngineContext } from "../engine/engine.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Badge, StatusDot, type Tone } from "../ui/status.tsx";
 
@@ -17,8 +17,9 @@ const ACTIVITY: Record<Activity, { label: string; tone: Tone }> = {
   hibernated: { label: "Hibernated", tone: "accent" },
 };
 
-export function terminalHref(id: string): string {
-  return `#/t/${id}`;
+/** Nothing for someone who may not open a terminal, which leaves a link as plain text. */
+export function terminalHref(engine: Engine, id: string): string | undefined {
+  return engine.auth() && !engine.can("sessions") ? undefined : `#/t/${id}`;
 }
 
 export function ActivityDot(props: { session: SessionSummary }): JSX.Element {

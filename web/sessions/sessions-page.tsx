@@ -4,28 +4,39 @@ import { Plus, SquareTerminal } from "lucide";
 import { For, Match, Show, Switch, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
+import { FirstRunOffer } from "../sign-in/first-run.tsx";
 import { Age } from "../ui/age.tsx";
 import { Button } from "../ui/button.tsx";
 import { Page } from "../ui/page.tsx";
 import { EmptyState, ErrorState, LoadingState } from "../ui/states.tsx";
+import { Badge } from "../ui/status.tsx";
 import { SessionDialogsContext } from "./session-dialogs.tsx";
 import { ActivityBadge, Directory, terminalHref } from "./session-labels.tsx";
 import { SessionMenu } from "./session-menu.tsx";
 
 export function SessionsPage(): JSX.Element {
-  const { sessions } = useContext(EngineContext);
+  const { sessions, can, auth } = useContext(EngineContext);
   const dialogs = useContext(SessionDialogsContext);
   const startNew = (): void => dialogs.open({ kind: "create" });
 
   return (
     <Page
       title="Sessions"
+      detail={
+        <Show when={auth() && !can("sessions")}>
+          <Badge tone="neutral">Read-only</Badge>
+        </Show>
+      }
       actions={
-        <Button variant="primary" icon={Plus} onClick={startNew}>
-          New session
-        </Button>
+        <Show when={can("sessions")}>
+          {" "}
+          <Button variant="primary" icon={Plus} onClick={startNew}>
+            New session
+          </Button>
+        </Show>
       }
     >
+      <FirstRunOffer />
       <Switch fallback={<LoadingState />}>
         <Match when={sessions.list.length > 0}>
           <SessionGroup title="Live" sessions={sessions.list.filter((session) => session.alive)} />
@@ -37,7 +48,9 @@ export function SessionsPage(): JSX.Element {
             title="No sessions yet"
             text="A session is a terminal that keeps running when you close this page."
           >
-            <Button onClick={startNew}>Start your first session</Button>
+            <Show when={can("sessions")}>
+              <Button onClick={startNew}>Start your first session</Button>
+            </Show>
           </EmptyState>
         </Match>
         <Match when={sessions.error()}>
@@ -64,10 +77,11 @@ function SessionGroup(props: { title: string; sessions: SessionSummary[] }): JSX
 }
 
 function SessionRow(props: { session: SessionSummary }): JSX.Element {
+  const engine = useContext(EngineContext);
   return (
     <li class="session-row">
       <div class="session-title">
-        <a class="truncate" href={terminalHref(props.session.id)}>
+        <a class="truncate" href={terminalHref(engine, props.session.id)}>
           {props.session.name}
         </a>
         <span class="session-command mono muted truncate">{props.session.command}</span>

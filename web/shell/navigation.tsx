@@ -3,7 +3,7 @@ import type { JSX } from "@solidjs/web";
 import { ChevronsUpDown, Ellipsis, type IconNode, LogOut, Monitor, Moon, Plus, Sun } from "lucide";
 import { For, Show, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
-import { EngineContext } from "../engine/engine.ts";
+import { type Engine, EngineContext, nameOf } from "../engine/engine.ts";
 import { SessionDialogsContext } from "../sessions/session-dialogs.tsx";
 import { ActivityDot, terminalHref } from "../sessions/session-labels.tsx";
 import { IconButton } from "../ui/button.tsx";
@@ -14,6 +14,10 @@ import type { Theme, ThemeSetting } from "../ui/theme.ts";
 import { PAGES } from "./pages.ts";
 
 export const NAV_PAGES = PAGES.flatMap(({ path, nav }) => (nav ? [{ path, ...nav }] : []));
+
+function offeredPages(engine: Engine): typeof NAV_PAGES {
+  return NAV_PAGES.filter(({ when }) => when?.(engine) ?? true);
+}
 
 /** With "More", as many as fit a phone. Later pages go into its menu. */
 const PHONE_TABS = 4;
@@ -41,9 +45,11 @@ export function Sidebar(props: AccountControls): JSX.Element {
       <div class="sidebar-brand">
         <Logo size={22} />
         <span>Vogt</span>
-        <IconButton icon={Plus} label="Start a session" onClick={() => dialogs.open({ kind: "create" })} />
+        <Show when={engine.can("sessions")}>
+          <IconButton icon={Plus} label="Start a session" onClick={() => dialogs.open({ kind: "create" })} />
+        </Show>
       </div>
-      <For each={NAV_PAGES}>
+      <For each={offeredPages(engine)}>
         {(page) => (
           <NavLink class="sidebar-item" href={`#${page.path}`}>
             <Icon of={page.icon} />
@@ -57,7 +63,7 @@ export function Sidebar(props: AccountControls): JSX.Element {
         </Show>
         <For each={live()}>
           {(session) => (
-            <NavLink class="sidebar-item" href={terminalHref(session.id)}>
+            <NavLink class="sidebar-item" href={terminalHref(engine, session.id)}>
               <ActivityDot session={session} />
               <span class="truncate">{session.name}</span>
             </NavLink>
@@ -80,10 +86,11 @@ export function Sidebar(props: AccountControls): JSX.Element {
 }
 
 export function TabBar(props: AccountControls): JSX.Element {
+  const engine = useContext(EngineContext);
   const navigate = useNavigate();
   return (
     <nav class="tab-bar" aria-label="Main">
-      <For each={NAV_PAGES.slice(0, PHONE_TABS)}>
+      <For each={offeredPages(engine).slice(0, PHONE_TABS)}>
         {(page) => (
           <NavLink class="tab" href={`#${page.path}`}>
             <Icon of={page.icon} size={22} />
@@ -99,7 +106,7 @@ export function TabBar(props: AccountControls): JSX.Element {
           </button>
         )}
       >
-        <For each={NAV_PAGES.slice(PHONE_TABS)}>
+        <For each={offeredPages(engine).slice(PHONE_TABS)}>
           {(page) => (
             <MenuItem icon={page.icon} onSelect={() => navigate(page.path)}>
               {page.label}
@@ -112,18 +119,28 @@ export function TabBar(props: AccountControls): JSX.Element {
   );
 }
 
-function NavLink(props: { class: string; href: string; children: JSX.Element }): JSX.Element {
+function NavLink(props: { class: string; href?: string; children: JSX.Element }): JSX.Element {
   const route = useLocation();
+  const isCurrent = (): boolean => `#${route.pathname}/`.startsWith(`${props.href}/`);
   return (
-    <a class={props.class} href={props.href} aria-current={props.href === `#${route.pathname}` ? "page" : undefined}>
+    <a class={props.class} href={props.href} aria-current={isCurrent() ? "page" : undefined}>
       {props.children}
     </a>
   );
 }
 
 function AccountItems(props: AccountControls): JSX.Element {
+  const engine = useContext(EngineContext);
   return (
     <>
+      <Show when={engine.auth()}>
+        {(auth) => (
+          <>
+            <p class="menu-heading truncate">{nameOf(auth().identity)}</p>
+            <hr />
+          </>
+        )}
+      </Show>
       <For each={THEMES}>
         {({ theme, label, icon }) => (
           <MenuItem icon={icon} checked={props.theme.current() === theme} onSelect={() => props.theme.choose(theme)}>

@@ -24,11 +24,7 @@ export function Shell(props: AccountControls & { children: JSX.Element }): JSX.E
               The engine cannot be reached. Reconnecting…
             </Notice>
           </Show>
-          <Errored
-            fallback={(error) => (
-              <ErrorState title="This page failed" text={messageOf(error())} onRetry={() => location.reload()} />
-            )}
-          >
+          <Errored fallback={(error) => <PageFailure error={error()} />}>
             <Loading fallback={<LoadingState />}>{props.children}</Loading>
           </Errored>
         </main>
@@ -38,6 +34,12 @@ export function Shell(props: AccountControls & { children: JSX.Element }): JSX.E
       </div>
     </SessionDialogs>
   );
+}
+
+function PageFailure(props: { error: unknown }): JSX.Element {
+  const engine = useContext(EngineContext);
+  onSettled(() => engine.reportError(props.error));
+  return <ErrorState title="This page failed" text={messageOf(props.error)} onRetry={() => location.reload()} />;
 }
 
 /** Safari lays its keyboard over the page instead of shrinking it, so the layout is told how much is covered. */

@@ -1,48 +1,98 @@
-import { type Accessor, createMemo, createSignal, onSettled } from "solid-js";
-import { EngineClient, EngineError } from "../engine/client.ts";
+import { type Accessor, createContext, createMemo, createSignal, onSettled } from "solid-js";
+import type { Login } from "../../src/auth/model.ts";
+import { EngineClient } from "../engine/client.ts";
+import { endOfCredential, hasStatus } from "../engine/refusal.ts";
+import { messageOf } from "../ui/submission.ts";
+import { deviceName } from "./device-name.ts";
+
+export type FirstAdmin = { display_name: string; username: string; password: string };
 
 export type Account = {
   /** Absent while signed out. */
   client: Accessor<EngineClient | undefined>;
-  /** The engine stopped accepting the saved token. */
-  rejected: Accessor<boolean>;
-  signIn(token: string): Promise<void>;
-  signOut(): void;
+  /** The engine without a credential. */
+  stranger: EngineClient;
+  /** Why this tab was signed out, or its sign-in link failed. */
+  problem: Accessor<string | undefined>;
+  setProblem(problem: string | undefined): void;
+  signInWithToken(token: string): Promise<void>;
+  signInWithPassword(username: string, password: string): Promise<void>;
+  /** `claim` is the setup code or the break-glass token. A core asks for neither. */
+  createFirstAdmin(admin: FirstAdmin, claim: string): Promise<void>;
+  /** Forgets the credential at once. Rejects if the engine could not be told. */
+  signOut(): Promise<void>;
 };
 
-const NOT_ACCEPTED = "The engine does not accept that token.";
+export const AccountContext = createContext<Account>();
+
+const SETUP_CODE = /^([\s-]*[a-z\d]){12}$/i;
 
 /** This browser's credential for one engine. All tabs share it. */
 export function createAccount(baseUrl: URL): Account {
   const storageKey = `vogt.token:${baseUrl.pathname}`;
+  const stranger = new EngineClient(baseUrl);
   const [token, setToken] = createSignal(localStorage.getItem(storageKey));
-  const [rejected, setRejected] = createSignal(false);
+  const [problem, setProblem] = createSignal<string>();
 
   const client = createMemo(() => {
     const current = token();
     if (!current) return undefined;
-    return new EngineClient(baseUrl, current, () => {
+    return new EngineClient(baseUrl, current, (refusal) => {
       // A late refusal of an earlier token says nothing about its successor.
       if (localStorage.getItem(storageKey) !== current) return;
-      signOut();
-      setRejected(true);
+      forget();
+      setProblem(`You were signed out. ${endOfCredential(refusal) ?? "The engine no longer accepts your token."}`);
     });
   });
 
-  async function signIn(candidate: string): Promise<void> {
-    // A header cannot carry anything else, and fetch's own complaint would puzzle.
-    if (!/^[ -~]+$/.test(candidate)) throw new Error(NOT_ACCEPTED);
-    await new EngineClient(baseUrl, candidate).request("GET", "api/auth/check").catch((cause: unknown) => {
-      throw cause instanceof EngineError && cause.status === 401 ? new Error(NOT_ACCEPTED) : cause;
-    });
-    localStorage.setItem(storageKey, candidate);
-    setRejected(false);
-    setToken(candidate);
+  function keep(secret: string): void {
+    localStorage.setItem(storageKey, secret);
+    setProblem(undefined);
+    setToken(secret);
   }
 
-  function signOut(): void {
+  function forget(): void {
     localStorage.removeItem(storageKey);
     setToken(null);
+  }
+
+  async function signInWithToken(candidate: string): Promise<void> {
+    await new EngineClient(baseUrl, candidate).request("GET", "api/auth/check").catch((cause: unknown) => {
+      if (!hasStatus(cause, 401)) throw cause;
+      throw new Error(endOfCredential(cause) ?? "The engine does not accept that token.");
+    });
+    keep(candidate);
+  }
+
+  async function signInWithPassword(username: string, password: string): Promise<void> {
+    const body = { username, password, session_name: deviceName(navigator.userAgent) };
+    const login = await stranger.request<Login>("POST", "api/auth/login", body).catch((cause: unknown) => {
+      if (hasStatus(cause, 401)) throw new Error("The username or password is wrong.");
+      if (!hasStatus(cause, 429)) throw cause;
+      const wait = cause.retryAfterSeconds ? `${cause.retryAfterSeconds} s` : "a minute";
+      throw new Error(`Too many attempts. Try again in ${wait}.`);
+    });
+    keep(login.secret);
+  }
+
+  async function createFirstAdmin(admin: FirstAdmin, claim: string): Promise<void> {
+    const code = SETUP_CODE.test(claim) ? claim : undefined;
+    const claimant = code ? stranger : new EngineClient(baseUrl, claim);
+    const body = { ...admin, code, token_name: deviceName(navigator.userAgent) };
+    const login = await claimant.request<Login>("POST", "api/install/bootstrap", body).catch((cause: unknown) => {
+      if (hasStatus(cause, 409)) throw new Error("The first admin exists already. Sign in with that account.");
+      throw hasStatus(cause, 401) ? new Error("That is neither the setup code nor the engine's token.") : cause;
+    });
+    keep(login.secret);
+  }
+
+  async function signOut(): Promise<void> {
+    const leaving = client();
+    forget();
+    await leaving?.request("POST", "api/auth/logout", {}).catch((cause: unknown) => {
+      if (hasStatus(cause, 401)) return;
+      throw new Error(`This browser is signed out, but its login was not ended. ${messageOf(cause)}`);
+    });
   }
 
   onSettled(() => {
@@ -51,14 +101,5 @@ export function createAccount(baseUrl: URL): Account {
     return () => removeEventListener("storage", followOtherTabs);
   });
 
-  return { client, rejected, signIn, signOut };
-}
-
-/** Reads the token of a sign-in link, and wipes it from the address bar and the tab's history. */
-export function takeLinkToken(): string | undefined {
-  // In a query string "+" means a space; in a token it is itself.
-  const token = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token");
-  if (token === null) return undefined;
-  history.replaceState(null, "", "#/");
-  return token;
+  return { client, stranger, problem, setProblem, signInWithToken, signInWithPassword, createFirstAdmin, signOut };
 }

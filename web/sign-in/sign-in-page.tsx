@@ -1,49 +1,90 @@
-import "./sign-in.css";
 import type { JSX } from "@solidjs/web";
-import { createSignal, onSettled, Show } from "solid-js";
+import { createSignal, Match, onSettled, Show, Switch, useContext } from "solid-js";
+import type { PublicConfig } from "../../src/server/status-model.ts";
 import { Button } from "../ui/button.tsx";
 import { TextField } from "../ui/field.tsx";
-import { Logo } from "../ui/icon.tsx";
-import { Notice } from "../ui/states.tsx";
-import { createSubmission } from "../ui/submission.ts";
-import type { Account } from "./account.ts";
+import { LoadingState } from "../ui/states.tsx";
+import { AccountContext } from "./account.ts";
+import { EntryForm } from "./entry-form.tsx";
+import { FirstAdminForm, type InstallStatus } from "./first-run.tsx";
+import { UsernameField } from "./password-fields.tsx";
 
-export function SignInPage(props: { account: Account }): JSX.Element {
-  let input!: HTMLInputElement;
-  const [token, setToken] = createSignal("");
-  const submission = createSubmission(() => props.account.signIn(token().trim()));
-  const problem = (): string | false =>
-    submission.error() ?? (props.account.rejected() && "You were signed out: the engine no longer accepts your token.");
+type Way = "password" | "token" | "setup";
 
-  onSettled(() => {
-    document.title = "Sign in · Vogt";
-    input.focus();
-  });
+const SWITCH_TO: Record<Way, string> = {
+  password: "Sign in with a password",
+  token: "Sign in with a token",
+  setup: "Create the first account",
+};
+
+export function SignInPage(): JSX.Element {
+  const account = useContext(AccountContext);
+  const [chosen, choose] = createSignal<Way>();
+  const [site, setSite] = createSignal<{ unclaimed: boolean; hasCore: boolean }>();
+  const byAccount = (): Way => (site()?.unclaimed ? "setup" : "password");
+  // With no account yet, a problem can only have been a token's.
+  const way = (): Way | undefined =>
+    chosen() ?? (site()?.unclaimed && account.problem() ? "token" : site() && byAccount());
+
+  async function survey(): Promise<void> {
+    // If these fail, so will signing in, and the form will say why.
+    const [install, config] = await Promise.all([
+      account.stranger.request<InstallStatus>("GET", "api/install/status").catch(() => undefined),
+      account.stranger.request<PublicConfig>("GET", "api/config").catch(() => undefined),
+    ]);
+    setSite({ unclaimed: install?.install_mode ?? false, hasCore: config?.vogt.configured ?? false });
+  }
+  onSettled(() => void survey());
+
+  const offer = (other: Way): JSX.Element => (
+    <Button variant="ghost" onClick={() => choose(other)}>
+      {SWITCH_TO[other]}
+    </Button>
+  );
+  const signIn = { title: "Sign in to Vogt", subtitle: location.host, action: "Sign in" };
 
   return (
-    <main class="sign-in">
-      <Logo size={44} />
-      <h1>Sign in to Vogt</h1>
-      <p class="muted">{location.host}</p>
-      <form onSubmit={submission.onSubmit}>
-        <TextField
-          ref={(element) => {
-            input = element;
-          }}
-          label="Token"
-          type="password"
-          autocomplete="off"
-          required
-          onInput={(event) => setToken(event.currentTarget.value)}
-        />
-        <Show when={problem()}>{(text) => <Notice tone="danger">{text()}</Notice>}</Show>
-        <Button type="submit" variant="primary" disabled={submission.busy()}>
-          Sign in
-        </Button>
-      </form>
-      <p class="sign-in-help">
-        When <code>vogt-engine</code> starts, it prints a sign-in link, or the path of the file that holds the token.
-      </p>
+    <main class="entry">
+      <Switch fallback={<LoadingState />}>
+        <Match when={way() === "setup"}>
+          <FirstAdminForm
+            claim={site()?.hasCore ? "" : undefined}
+            footer={
+              <>
+                {offer("token")}
+                <Show when={site()?.hasCore}>{offer("password")}</Show>
+              </>
+            }
+          />
+        </Match>
+        <Match when={way() === "password"}>
+          <EntryForm
+            {...signIn}
+            problem={account.problem()}
+            onSubmit={(fields) => account.signInWithPassword(fields("username").trim(), fields("password"))}
+            footer={offer("token")}
+          >
+            <UsernameField />
+            <TextField label="Password" name="password" type="password" autocomplete="current-password" required />
+          </EntryForm>
+        </Match>
+        <Match when={way() === "token"}>
+          <EntryForm
+            {...signIn}
+            problem={account.problem()}
+            onSubmit={(fields) => account.signInWithToken(fields("token").trim())}
+            footer={offer(byAccount())}
+          >
+            <TextField
+              label="Token"
+              hint="An API token, or the engine's own. On starting, the engine says where that is."
+              name="token"
+              type="password"
+              required
+            />
+          </EntryForm>
+        </Match>
+      </Switch>
     </main>
   );
 }

@@ -10,6 +10,7 @@
  */
 import type * as wire from "../../src/sessions/attach-frames.ts";
 import type { EngineClient } from "../engine/client.ts";
+import { EngineError } from "../engine/refusal.ts";
 import { onDeviceWake, Retry } from "../engine/retry.ts";
 import { sessionPath } from "../engine/sessions.ts";
 import type { Size } from "./size.ts";
@@ -25,7 +26,7 @@ const REPLAY_BYTES = 1024 * 1024;
 const BEAT_MS = 5000;
 const DEAD_AFTER_BEATS = 3;
 
-export type LinkState = "connecting" | "live" | "reconnecting" | "gone";
+export type LinkState = "connecting" | "live" | "reconnecting" | "gone" | "forbidden";
 
 export type AttachmentListener = {
   reset(): void;
@@ -107,7 +108,7 @@ export class Attachment {
       if (typeof data === "string") this.onFrame(JSON.parse(data));
       else this.onOutput(socket, new Uint8Array(data));
     };
-    socket.onclose = ({ code }) => this.onLost(code);
+    socket.onclose = ({ code, reason }) => this.onLost(code, reason);
   }
 
   private onOutput(socket: WebSocket, bytes: Uint8Array): void {
@@ -169,14 +170,21 @@ export class Attachment {
     this.send({ type: "ping" });
   }
 
-  private onLost(code?: number): void {
+  private onLost(code?: number, reason = ""): void {
+    const wasAccepted = this.accepted;
     this.release();
     if (code === CLOSE_NO_SESSION) {
       this.listener.state("gone");
       return;
     }
-    if (code === CLOSE_UNAUTHORIZED) {
-      this.client.onUnauthorized();
+    // The one code stands for both 401 and 403, and the reason opens with which.
+    if (code === CLOSE_UNAUTHORIZED && reason.startsWith("unauthorized")) {
+      this.client.onUnauthorized(new EngineError(401, reason));
+      return;
+    }
+    // An open socket is closed when any capability goes, so only a refused new one settles the matter.
+    if (code === CLOSE_UNAUTHORIZED && !wasAccepted) {
+      this.listener.state("forbidden");
       return;
     }
     if (this.inputUnanswered) this.listener.inputInDoubt();

@@ -4,6 +4,7 @@
  * A session has one size, and every viewer draws at it. A pane asks for its own size only when the person uses it:
  * by typing, clicking or choosing "Fit to this screen". From then on it holds the size, and follows its own layout,
  * until the engine announces a size it did not ask for. Looking never resizes.
+ * A pane that only watches sends neither keys nor a size.
  */
 import type { EngineClient } from "../engine/client.ts";
 import { Attachment, type LinkState } from "./attachment.ts";
@@ -29,6 +30,8 @@ export type PaneStatus = {
   ctrlArmed: boolean;
 };
 
+export type PaneTarget = { client: EngineClient; sessionId: string; watchOnly: boolean };
+
 export class Pane {
   private readonly view: View;
   private readonly attachment: Attachment;
@@ -40,16 +43,15 @@ export class Pane {
 
   constructor(
     element: HTMLElement,
-    client: EngineClient,
-    private readonly sessionId: string,
+    private readonly target: PaneTarget,
     private readonly onStatus: (status: PaneStatus) => void,
     lifetime: AbortSignal,
   ) {
     this.view = new View(element, lifetime);
     const { terminal } = this.view;
     this.attachment = new Attachment(
-      client,
-      sessionId,
+      target.client,
+      target.sessionId,
       {
         reset: () => this.view.reset(),
         resize: (size) => this.onSessionSize(size),
@@ -63,15 +65,17 @@ export class Pane {
     );
 
     onPersonData(terminal, (data) => {
-      if (isPassive(data)) this.attachment.type(this.encoder.encode(data));
+      if (isPassive(data)) this.report(this.encoder.encode(data));
       else this.type(this.status.ctrlArmed ? withCtrl(data) : data);
     });
     // Only mouse reports in the oldest encoding come this way, a byte to a character.
-    terminal.onBinary((data) => this.attachment.type(Uint8Array.from(data, (byte) => byte.charCodeAt(0))));
+    terminal.onBinary((data) => this.report(Uint8Array.from(data, (byte) => byte.charCodeAt(0))));
     // A drag that selects text ends in a click too, and a resize would drop the selection.
     element.addEventListener("click", () => terminal.hasSelection() || this.use(), { signal: lifetime });
     // xterm takes the text from the event. Left alone, the browser would also lay it all out in the hidden field.
     element.addEventListener("paste", (event) => event.preventDefault(), { capture: true, signal: lifetime });
+    // A tap would otherwise raise a keyboard that can do nothing.
+    if (target.watchOnly) terminal.textarea?.setAttribute("inputmode", "none");
     terminal.onTitleChange((title) => this.update({ title }));
     terminal.attachCustomKeyEventHandler(handleShortcut);
     this.watchLayout(element, lifetime);
@@ -85,9 +89,9 @@ export class Pane {
   fit(): void {
     const { ownSize } = this.view;
     if (this.status.exitCode !== undefined || sameSize(ownSize, this.requestedSize ?? this.sessionSize)) return;
-    if (!this.attachment.requestSize(ownSize)) return;
+    if (this.target.watchOnly || !this.attachment.requestSize(ownSize)) return;
     this.requestedSize = ownSize;
-    rememberOwnSize(this.sessionId, ownSize);
+    rememberOwnSize(this.target.sessionId, ownSize);
     this.update({});
   }
 
@@ -110,8 +114,17 @@ export class Pane {
     this.fit();
   }
 
+  /** Sends what the terminal says of the mouse or of focus, which nobody would miss. */
+  private report(bytes: Uint8Array<ArrayBuffer>): void {
+    if (!this.target.watchOnly) this.attachment.type(bytes);
+  }
+
   private type(text: string): void {
     if (this.status.exitCode !== undefined) return;
+    if (this.target.watchOnly) {
+      this.update({ inputProblem: "This link is view-only, so nothing you type is sent." });
+      return;
+    }
     const bytes = this.encoder.encode(text);
     if (bytes.length > MAX_PASTE_MIB * 2 ** 20) {
       this.update({ inputProblem: `Nothing was pasted: the limit is ${MAX_PASTE_MIB} MiB.` });
@@ -124,7 +137,7 @@ export class Pane {
   }
 
   private holdsSize(): boolean {
-    return sameSize(recallOwnSize(this.sessionId), this.requestedSize ?? this.sessionSize);
+    return sameSize(recallOwnSize(this.target.sessionId), this.requestedSize ?? this.sessionSize);
   }
 
   private onSessionSize(size: Size): void {

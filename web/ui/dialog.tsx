@@ -3,15 +3,15 @@ import type { JSX } from "@solidjs/web";
 import { createUniqueId, onSettled, Show } from "solid-js";
 import { Button } from "./button.tsx";
 import { Notice } from "./states.tsx";
-import { createSubmission } from "./submission.ts";
+import { createSubmission, type Fields } from "./submission.ts";
 
 type DialogProps = {
   title: string;
   /** The label of the button that submits. */
   action: string;
   destructive?: boolean;
-  /** The dialog closes when this resolves, and shows the error when it rejects. */
-  onSubmit: () => Promise<unknown>;
+  /** The dialog closes when this resolves, and shows the error when it rejects. Without it there is no Cancel. */
+  onSubmit?: (fields: Fields) => Promise<unknown>;
   onClose: () => void;
   children: JSX.Element;
 };
@@ -20,8 +20,8 @@ type DialogProps = {
 export function Dialog(props: DialogProps): JSX.Element {
   let dialog!: HTMLDialogElement;
   const titleId = createUniqueId();
-  const submission = createSubmission(async () => {
-    await props.onSubmit();
+  const submission = createSubmission(async (fields) => {
+    await props.onSubmit?.(fields);
     dialog.close();
   });
   onSettled(() => dialog.showModal());
@@ -33,7 +33,9 @@ export function Dialog(props: DialogProps): JSX.Element {
         {props.children}
         <Show when={submission.error()}>{(error) => <Notice tone="danger">{error()}</Notice>}</Show>
         <footer>
-          <Button onClick={() => dialog.close()}>Cancel</Button>
+          <Show when={props.onSubmit}>
+            <Button onClick={() => dialog.close()}>Cancel</Button>
+          </Show>
           <Button type="submit" variant={props.destructive ? "danger" : "primary"} disabled={submission.busy()}>
             {props.action}
           </Button>

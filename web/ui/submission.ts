@@ -4,6 +4,9 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** The text of a submitted form's field, by its `name`. */
+export type Fields = (name: string) => string;
+
 export type Submission = {
   busy: Accessor<boolean>;
   error: Accessor<string | undefined>;
@@ -11,7 +14,7 @@ export type Submission = {
 };
 
 /** Runs a form's work one attempt at a time, and keeps the reason it failed. */
-export function createSubmission(work: () => Promise<unknown>): Submission {
+export function createSubmission(work: (fields: Fields) => Promise<unknown>): Submission {
   const [busy, setBusy] = createSignal(false);
   const [error, setError] = createSignal<string>();
 
@@ -21,7 +24,8 @@ export function createSubmission(work: () => Promise<unknown>): Submission {
     setBusy(true);
     setError(undefined);
     try {
-      await work();
+      const data = new FormData(event.target as HTMLFormElement);
+      await work((name) => String(data.get(name) ?? ""));
     } catch (cause) {
       setError(messageOf(cause));
     } finally {

@@ -1,0 +1,33 @@
+import type { ClientReport } from "../../src/server/client-log.ts";
+import { messageOf } from "../ui/submission.ts";
+import type { EngineClient } from "./client.ts";
+
+const REPORTS_A_MINUTE = 5;
+const MAX_CHARS = 4000;
+
+export type ErrorReporter = (error: unknown) => void;
+
+/** Sends uncaught errors to the engine's log, since a phone has no console. Gives a way to send a caught one. */
+export function reportPageErrors(client: EngineClient, lifetime: AbortSignal): ErrorReporter {
+  const sentThisMinute = new Set<string>();
+  const clean = (text: string): string => text.replaceAll(client.token, "[secret]").slice(0, MAX_CHARS);
+
+  function report(error: unknown): void {
+    const message = clean(messageOf(error));
+    if (sentThisMinute.has(message) || sentThisMinute.size >= REPORTS_A_MINUTE) return;
+    sentThisMinute.add(message);
+    setTimeout(() => sentThisMinute.delete(message), 60_000);
+    const body: ClientReport = {
+      message,
+      stack: error instanceof Error && error.stack ? clean(error.stack) : undefined,
+      // The query may hold what the person searched for.
+      page: clean(location.hash.slice(1).replace(/\?.*/, "")),
+    };
+    // A report that fails must not cause another.
+    client.request("POST", "api/client-log", body).catch(() => undefined);
+  }
+
+  window.addEventListener("error", (event) => report(event.error ?? event.message), { signal: lifetime });
+  window.addEventListener("unhandledrejection", (event) => report(event.reason), { signal: lifetime });
+  return report;
+}

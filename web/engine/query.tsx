@@ -1,0 +1,69 @@
+import type { JSX } from "@solidjs/web";
+import { type Accessor, createEffect, createMemo, createSignal, onSettled, Show, useContext } from "solid-js";
+import { Button } from "../ui/button.tsx";
+import { LoadingState, Notice } from "../ui/states.tsx";
+import { messageOf } from "../ui/submission.ts";
+import { EngineContext } from "./engine.ts";
+
+export type Query<Reply> = {
+  /** The latest reply. It stays while the next is read. */
+  reply: Accessor<Reply | undefined>;
+  error: Accessor<string | undefined>;
+  reload(): Promise<void>;
+  /** Makes a request that changes the reply, and reads it again. */
+  change<Result>(method: string, path: string, body?: unknown): Promise<Result>;
+};
+
+/** Reads a path now, when the path changes, and when the engine is back from an outage. */
+export function createQuery<Reply>(path: Accessor<string>): Query<Reply> {
+  const { client, events } = useContext(EngineContext);
+  const [reply, setReply] = createSignal<Reply>();
+  const [error, setError] = createSignal<string>();
+  const currentPath = createMemo(path);
+  let latestRead = 0;
+
+  async function read(from: string): Promise<void> {
+    const thisRead = ++latestRead;
+    try {
+      const fresh = await client.request<Reply>("GET", from);
+      if (thisRead !== latestRead) return;
+      setReply(() => fresh);
+      setError(undefined);
+    } catch (cause) {
+      if (thisRead === latestRead) setError(messageOf(cause));
+    }
+  }
+
+  const reload = (): Promise<void> => read(currentPath());
+
+  async function change<Result>(method: string, target: string, body?: unknown): Promise<Result> {
+    const result = await client.request<Result>(method, target, body);
+    await reload();
+    return result;
+  }
+
+  createEffect(currentPath, (from) => void read(from));
+  onSettled(() => events.subscribe(({ type }) => type === "resync" && error() && reload()));
+  return { reply, error, reload, change };
+}
+
+/** Draws a query's reply, or its wait, or why it failed. */
+export function Answered<Reply>(props: {
+  query: Query<Reply>;
+  children: (reply: Accessor<NonNullable<Reply>>) => JSX.Element;
+}): JSX.Element {
+  return (
+    <Show
+      when={props.query.error()}
+      fallback={
+        <Show when={props.query.reply()} fallback={<LoadingState />}>
+          {(reply) => props.children(reply)}
+        </Show>
+      }
+    >
+      <Notice tone="danger" action={<Button onClick={() => props.query.reload()}>Try again</Button>}>
+        {props.query.error()}
+      </Notice>
+    </Show>
+  );
+}

@@ -1,0 +1,44 @@
+import { formatTime } from "../ui/time.ts";
+
+/** The status says the same as these. */
+const CLASS_PREFIX = /^(bad request|unauthorized|forbidden|conflict|rate limited): /;
+const TIMESTAMP = /at (\d{4}-\d\d-\d\dT[\d:.]+Z)/;
+
+/** The engine's refusal, in its own words. `status` is 0 when it could not be reached. */
+export class EngineError extends Error {
+  constructor(
+    readonly status: number,
+    words: string,
+    readonly retryAfterSeconds?: number,
+  ) {
+    super(forPeople(words));
+  }
+}
+
+export function hasStatus(cause: unknown, status: number): cause is EngineError {
+  return cause instanceof EngineError && cause.status === status;
+}
+
+/** The engine's `error` is text. A core nests a message in it, and a proxy in front answers in its own format. */
+export async function refusalOf(response: Response): Promise<EngineError> {
+  const body: { error?: string | { message?: unknown } } | null = await response.json().catch(() => null);
+  const words = typeof body?.error === "string" ? body.error : body?.error?.message;
+  return new EngineError(
+    response.status,
+    typeof words === "string" && words ? words : `The engine answered with status ${response.status}.`,
+    Number(response.headers.get("Retry-After")) || undefined,
+  );
+}
+
+/** Why a credential ended, when the engine knew it once. Of any other it can say only that it is not valid. */
+export function endOfCredential(refusal: EngineError): string | undefined {
+  return /^The (token|login|link) /.test(refusal.message) ? `${refusal.message}.` : undefined;
+}
+
+/** Only a plain word gets a capital: the text may open with a field's name or a path. */
+function forPeople(words: string): string {
+  return words
+    .replace(CLASS_PREFIX, "")
+    .replace(TIMESTAMP, (_, time) => `on ${formatTime(time)}`)
+    .replace(/^[a-z](?=[a-z]* )/, (initial) => initial.toUpperCase());
+}

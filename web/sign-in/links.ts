@@ -1,0 +1,20 @@
+/**
+ * Reads the token of a sign-in link, `#token=…&next=/t/…`, and wipes it from the address bar and the tab's history.
+ * `next` only ever becomes the fragment, so it cannot lead to another site.
+ */
+export function takeLinkToken(): string | undefined {
+  // A page's own query may have a parameter of that name.
+  if (location.hash.startsWith("#/")) return undefined;
+  // In a query string "+" means a space; in a token it is itself.
+  const link = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B"));
+  const token = link.get("token");
+  if (token === null) return undefined;
+  const next = /^#?(\/[\w-].*)$/.exec(link.get("next") ?? "")?.[1] ?? "/";
+  history.replaceState(null, "", `#${next}`);
+  return token;
+}
+
+/** The secret of the view-only link in the address bar. It stays there, so that the page can be reloaded. */
+export function viewSecret(): string | undefined {
+  return /^#\/view\/([^/?]+)/.exec(location.hash)?.[1];
+}

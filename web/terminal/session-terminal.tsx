@@ -1,0 +1,123 @@
+import "./terminal.css";
+import type { JSX } from "@solidjs/web";
+import { Lock, Maximize2, X } from "lucide";
+import { createEffect, createSignal, onSettled, Show } from "solid-js";
+import type { EngineClient } from "../engine/client.ts";
+import { Button, IconButton } from "../ui/button.tsx";
+import { EmptyState, LoadingState, Notice } from "../ui/states.tsx";
+import { KeyBar } from "./key-bar.tsx";
+import { Pane, type PaneStatus } from "./pane.ts";
+import { loadTerminalFont } from "./view.ts";
+
+type SessionTerminalProps = {
+  client: EngineClient;
+  id: string;
+  watchOnly?: boolean;
+  stopped?: boolean;
+  /** Takes the terminal's place when there is no such session. */
+  gone: JSX.Element;
+  onTitle?: (title?: string) => void;
+};
+
+export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
+  const [status, setStatus] = createSignal<PaneStatus>({ link: "connecting", ctrlArmed: false });
+  const running = (): boolean => status().exitCode === undefined;
+  let element!: HTMLDivElement;
+  let pane: Pane | undefined;
+
+  createEffect(
+    () => status().title,
+    (title) => void props.onTitle?.(title),
+  );
+
+  onSettled(() => {
+    const lifetime = new AbortController();
+    void loadTerminalFont().then(() => {
+      if (lifetime.signal.aborted) return;
+      const target = { client: props.client, sessionId: props.id, watchOnly: !!props.watchOnly };
+      pane = new Pane(element, target, setStatus, lifetime.signal);
+      // On a phone, focus would raise the keyboard over what the person came to read.
+      if (matchMedia("(pointer: fine)").matches) pane.focus();
+    });
+    return () => lifetime.abort();
+  });
+
+  return (
+    <>
+      <Show when={status().link === "gone"}>{props.gone}</Show>
+      <Show when={status().link === "forbidden"}>
+        <EmptyState
+          icon={Lock}
+          title="You cannot open terminals"
+          text="Your access is read-only. An admin can change that, or someone can send you a view-only link."
+        />
+      </Show>
+      <div class="terminal-frame" data-theme="dark" data-link={status().link}>
+        <div class="terminal-stage">
+          <div class="terminal-pane" ref={element} />
+          <Show when={status().link === "connecting"}>
+            <LoadingState />
+          </Show>
+          <div class="terminal-notices">
+            <Show when={status().link === "reconnecting"}>
+              <Notice tone="warning">Connection lost. Reconnecting…</Notice>
+            </Show>
+            <Show when={status().inputProblem}>
+              {(problem) => (
+                <Notice
+                  tone="danger"
+                  action={
+                    <IconButton
+                      icon={X}
+                      label="Dismiss"
+                      onMouseDown={(event) => event.preventDefault()}
+                      onClick={() => pane?.dismissInputProblem()}
+                    />
+                  }
+                >
+                  {problem()}
+                </Notice>
+              )}
+            </Show>
+          </div>
+          <Show when={!props.watchOnly && running() && status().link === "live" && status().otherSize}>
+            {(size) => (
+              <Button
+                class="terminal-fit"
+                icon={Maximize2}
+                onMouseDown={(event) => event.preventDefault()}
+                onClick={() => pane?.fit()}
+              >
+                Fit to this screen
+                <span class="muted">
+                  now {size().cols}×{size().rows}
+                </span>
+              </Button>
+            )}
+          </Show>
+        </div>
+        <Show
+          when={running()}
+          fallback={
+            <Notice tone="neutral" bar>
+              {describeEnd(status().exitCode, !!props.stopped)}
+            </Notice>
+          }
+        >
+          <Show when={!props.watchOnly}>
+            <KeyBar
+              ctrlArmed={status().ctrlArmed}
+              onKey={(key) => pane?.press(key)}
+              onCtrl={() => pane?.toggleCtrl()}
+            />
+          </Show>
+        </Show>
+      </div>
+    </>
+  );
+}
+
+function describeEnd(exitCode: number | undefined, stopped: boolean): string {
+  if (stopped) return "This session was stopped.";
+  return exitCode === -1 ? "The program ended; its exit code is unknown." : `The program exited with code ${exitCode}.`;
+}
