@@ -8,6 +8,7 @@ import { onDeviceWake, Retry } from "./retry.ts";
 import { createSessions, type Sessions } from "./sessions.ts";
 
 export type Identity = AuthCheck["identity"];
+export type Need = Capability | "admin" | "person";
 
 export function nameOf({ credential, display_name, name }: Identity): string {
   return credential === "break-glass" ? "Break-glass token" : (display_name ?? name);
@@ -22,7 +23,9 @@ export type Engine = {
   /** Arrives together with `config`. */
   auth: Accessor<AuthCheck | undefined>;
   /** Whether to offer a control. False until the engine has said. The engine still judges every request. */
-  can(need: Capability | "admin" | "person"): boolean;
+  can(need: Need): boolean;
+  /** Reads `config` and `auth` again. */
+  refresh(): Promise<void>;
   sessions: Sessions;
   reportError: ErrorReporter;
 };
@@ -35,10 +38,10 @@ export function createEngine(client: EngineClient): Engine {
   const [connection, setConnection] = createSignal<ReturnType<Engine["connection"]>>("connecting");
   const [config, setConfig] = createSignal<PublicConfig>();
   const [auth, setAuth] = createSignal<AuthCheck>();
-  const retry = new Retry(introduce, lifetime.signal);
+  const retry = new Retry(refresh, lifetime.signal);
 
   /** A restart may have changed the settings, and an admin the scopes. On a failure the last answers stand. */
-  async function introduce(): Promise<void> {
+  async function refresh(): Promise<void> {
     try {
       const [settings, bearer] = await Promise.all([
         client.request<PublicConfig>("GET", "api/config"),
@@ -54,10 +57,10 @@ export function createEngine(client: EngineClient): Engine {
 
   function onOnline(online: boolean): void {
     setConnection(online ? "online" : "offline");
-    if (online) void introduce();
+    if (online) void refresh();
   }
 
-  function can(need: Parameters<Engine["can"]>[0]): boolean {
+  function can(need: Need): boolean {
     const identity = auth()?.identity;
     if (!identity) return false;
     if (need === "person") return identity.kind === "person";
@@ -70,9 +73,9 @@ export function createEngine(client: EngineClient): Engine {
   onSettled(() => {
     void events.connect();
     // The engine ends the stream when scopes shrink, but says nothing when they grow.
-    onDeviceWake(introduce, lifetime.signal);
+    onDeviceWake(refresh, lifetime.signal);
     return () => lifetime.abort();
   });
 
-  return { client, events, connection, config, auth, can, sessions, reportError };
+  return { client, events, connection, config, auth, can, refresh, sessions, reportError };
 }

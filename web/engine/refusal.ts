@@ -35,6 +35,11 @@ export function endOfCredential(refusal: EngineError): string | undefined {
   return /^The (token|login|link) /.test(refusal.message) ? `${refusal.message}.` : undefined;
 }
 
+/** For a throttled password check. A core may not say how long to wait; its window is a minute. */
+export function tooManyAttempts({ retryAfterSeconds }: EngineError): Error {
+  return new Error(`Too many attempts. Try again in ${retryAfterSeconds ? `${retryAfterSeconds} s` : "a minute"}.`);
+}
+
 /** Only a plain word gets a capital: the text may open with a field's name or a path. */
 function forPeople(words: string): string {
   return words

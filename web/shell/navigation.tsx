@@ -16,7 +16,7 @@ import { PAGES } from "./pages.ts";
 export const NAV_PAGES = PAGES.flatMap(({ path, nav }) => (nav ? [{ path, ...nav }] : []));
 
 function offeredPages(engine: Engine): typeof NAV_PAGES {
-  return NAV_PAGES.filter(({ when }) => when?.(engine) ?? true);
+  return NAV_PAGES.filter(({ needs }) => !needs || engine.can(needs));
 }
 
 /** With "More", as many as fit a phone. Later pages go into its menu. */

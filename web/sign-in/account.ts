@@ -1,7 +1,7 @@
 import { type Accessor, createContext, createMemo, createSignal, onSettled } from "solid-js";
 import type { Login } from "../../src/auth/model.ts";
 import { EngineClient } from "../engine/client.ts";
-import { endOfCredential, hasStatus } from "../engine/refusal.ts";
+import { endOfCredential, hasStatus, tooManyAttempts } from "../engine/refusal.ts";
 import { messageOf } from "../ui/submission.ts";
 import { deviceName } from "./device-name.ts";
 
@@ -68,9 +68,7 @@ export function createAccount(baseUrl: URL): Account {
     const body = { username, password, session_name: deviceName(navigator.userAgent) };
     const login = await stranger.request<Login>("POST", "api/auth/login", body).catch((cause: unknown) => {
       if (hasStatus(cause, 401)) throw new Error("The username or password is wrong.");
-      if (!hasStatus(cause, 429)) throw cause;
-      const wait = cause.retryAfterSeconds ? `${cause.retryAfterSeconds} s` : "a minute";
-      throw new Error(`Too many attempts. Try again in ${wait}.`);
+      throw hasStatus(cause, 429) ? tooManyAttempts(cause) : cause;
     });
     keep(login.secret);
   }
