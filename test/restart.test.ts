@@ -97,8 +97,13 @@ describe("across a restart", () => {
 
   test("the screen is whole though the log's start is gone, and a damaged checkpoint costs only that", async () => {
     await using engine = await startEngine({ env: { ENGINE_LOG_MAX_BYTES: "1M" } });
-    const paint = String.raw`printf 'header\n'; for i in $(seq 3000); do printf '\e[2;1H%s%s' $i $pad; done`;
+    const paint = String.raw`stty -echo; printf 'header\n'; for i in $(seq 3000); do printf '\e[2;1H%s%s' $i $pad; ((i % 250)) || read -s; done`;
     const id = await engine.api.run(String.raw`pad=$(printf '\e[0m%.0s' $(seq 250)); ${paint}; read`);
+    // In steps, so that the log never drops output that the screen has yet to read.
+    for (let painted = 250; painted < 3000; painted += 250) {
+      await engine.api.screenShows(id, `header\n${painted}`);
+      await engine.api.submit(id, "");
+    }
     const { scrollback_pos } = await engine.api.screenShows(id, "3000");
     expect(scrollback_pos).toBeGreaterThan(3_000_000);
     expect(logBytes(outputDir(engine, id))).toBeWithin(512 * 1024, 1.25 * 1024 * 1024);

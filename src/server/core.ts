@@ -1,6 +1,7 @@
 import { SessionTokens } from "../auth/session-tokens.ts";
 import { TokenStore } from "../auth/tokens.ts";
 import { CoreClient } from "../front-door/core-client.ts";
+import { Inbox } from "../inbox/inbox.ts";
 import type { Config } from "../platform/config/load.ts";
 import { type Database, openDatabase } from "../platform/database.ts";
 import { Journal } from "../platform/journal.ts";
@@ -26,6 +27,7 @@ export type Core = {
   launcher: Launcher;
   registry: SessionRegistry;
   changes: ChangeFeed;
+  inbox: Inbox;
   close(): Promise<void>;
 };
 
@@ -42,9 +44,11 @@ export function createCore(config: Config, log: Log): Core {
   const registry = new SessionRegistry({ config, store: new SessionStore(database), host, launcher, credentials, log });
   registry.events.subscribe(({ event }) => events.append(event));
   const changes = new ChangeFeed(new Journal("changes", database, log), registry);
+  const inbox = new Inbox(log);
+  inbox.changes.subscribe(({ type, item: { id, kind, session_id } }) => events.append({ type, id, kind, session_id }));
   const close = async (): Promise<void> => {
     await registry.close();
     database.$client.close();
   };
-  return { config, paths, log, database, events, tokens, vogtCore, host, launcher, registry, changes, close };
+  return { config, paths, log, database, events, tokens, vogtCore, host, launcher, registry, changes, inbox, close };
 }

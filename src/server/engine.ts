@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { AuditLog } from "../audit/audit-log.ts";
 import { followCore } from "../front-door/event-follower.ts";
+import { inboxOperations } from "../inbox/operations.ts";
 import { mcpOperation } from "../mcp/operations.ts";
 import { sessionTools } from "../mcp/session-tools.ts";
 import { statusTool } from "../mcp/status-tool.ts";
@@ -32,6 +33,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
   const { gate, ...identity } = createIdentity(core, audit);
   const streams = new EventStreams(events);
   const sessions = sessionOperations(registry, core.changes);
+  const inbox = inboxOperations(core.inbox);
   const status = statusOperations({ core, streams, socketCount: () => listener.socketCount });
   const tools = [...sessionTools(sessions, registry), statusTool(status)];
   const router = new Router({
@@ -39,6 +41,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
       ...status,
       streams.operation(),
       ...Object.values(sessions),
+      ...Object.values(inbox),
       ...identity.operations,
       audit.operation(),
       clientLogOperation(log),

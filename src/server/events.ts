@@ -1,11 +1,12 @@
 import { Type } from "@sinclair/typebox";
 import type { CoreEvent } from "../front-door/model.ts";
+import type { InboxEvent } from "../inbox/model.ts";
 import { Refusal } from "../platform/errors.ts";
 import type { Journal } from "../platform/journal.ts";
 import { type Operation, operation } from "../platform/operation.ts";
 import type { SessionEvent } from "../sessions/model.ts";
 
-export type ServerEvent = SessionEvent | CoreEvent | { type: "lagged"; skipped: number };
+export type ServerEvent = SessionEvent | InboxEvent | CoreEvent | { type: "lagged"; skipped: number };
 
 const KEEP_ALIVE_MS = 15_000;
 const KEEP_ALIVE = ":ka\n\n";

@@ -212,7 +212,7 @@ export class LiveScreen {
     const emulator = this.wake();
     const start = this.cursor.offset;
     const answering = start >= this.answerFrom;
-    const limit = this.slices.limit;
+    const limit = this.slices.limit(this.terminal.size);
     const step = this.cursor.next(answering ? limit : Math.min(limit, this.answerFrom - start));
     if (!step) return false;
     this.currentView = undefined;

@@ -1,3 +1,5 @@
+import type { Size } from "../screen/emulator.ts";
+
 /**
  * Chooses how much output the emulator gets in one write. It can skip only within a large slice, and only a small one
  * leaves the event loop free when it cannot. So a backlog goes in large slices while it looks like a log and they prove
@@ -6,6 +8,9 @@
 
 export const SMALL_SLICE_BYTES = 32 * 1024;
 export const LARGE_SLICE_BYTES = 4 * 1024 * 1024;
+
+const MIN_SLICE_BYTES = 2048;
+const USUAL_CELLS = 200 * 60;
 
 const SAMPLE_BYTES = 16 * 1024;
 const MIN_SAMPLE_LINES = 16;
@@ -19,18 +24,24 @@ const BACK_OFF_MS = 5000;
 export class SliceSizer {
   private looksLikeLog = false;
   private smallUntil = 0;
+  private smallLimit = SMALL_SLICE_BYTES;
 
   get expectsToSkip(): boolean {
     return this.looksLikeLog && performance.now() >= this.smallUntil;
   }
 
-  get limit(): number {
-    return this.expectsToSkip ? LARGE_SLICE_BYTES : SMALL_SLICE_BYTES;
+  /** A few bytes can erase the whole screen, so a huge one takes them in smaller slices. */
+  limit({ cols, rows }: Size): number {
+    this.smallLimit = Math.max(
+      MIN_SLICE_BYTES,
+      Math.round(SMALL_SLICE_BYTES * Math.min(1, USUAL_CELLS / (cols * rows))),
+    );
+    return this.expectsToSkip ? LARGE_SLICE_BYTES : this.smallLimit;
   }
 
   /** Runs `parse` on a slice, and learns from it what the next is likely to be. */
   observe<Result>(slice: Uint8Array, parse: () => Result): Result {
-    if (slice.length < SAMPLE_BYTES) {
+    if (slice.length < Math.min(SAMPLE_BYTES, this.smallLimit)) {
       this.looksLikeLog = false;
       return parse();
     }

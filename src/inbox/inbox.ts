@@ -1,0 +1,59 @@
+import type { Caller } from "../platform/access.ts";
+import { Bus } from "../platform/bus.ts";
+import { Refusal } from "../platform/errors.ts";
+import type { Log } from "../platform/log.ts";
+import { INBOX_KINDS, type InboxEvent, type InboxItem, type InboxReply } from "./model.ts";
+
+export type Question = {
+  item: InboxItem;
+  /** Refuses, with nothing done, when the question is no longer the one being asked. */
+  answer(reply: InboxReply, caller: Caller): Promise<void>;
+};
+
+export type InboxChange = { type: InboxEvent["type"]; item: InboxItem };
+
+/** Every open question for a person. It stores nothing: whoever asks keeps the question, and posts it again at start. */
+export class Inbox {
+  readonly changes: Bus<InboxChange>;
+  private readonly questions = new Map<string, Question>();
+
+  constructor(log: Log) {
+    this.changes = new Bus(log);
+  }
+
+  list(): InboxItem[] {
+    const rank = ({ kind }: InboxItem): number => INBOX_KINDS.indexOf(kind);
+    const items = [...this.questions.values()].map(({ item }) => item);
+    return items.sort((a, b) => rank(a) - rank(b) || a.since.localeCompare(b.since));
+  }
+
+  find(id: string): InboxItem | undefined {
+    return this.questions.get(id)?.item;
+  }
+
+  /** Opens a question, or brings an open one up to date. */
+  post(question: Question): void {
+    const { item } = question;
+    const known = this.find(item.id);
+    this.questions.set(item.id, question);
+    if (!Bun.deepEquals(known, item)) this.changes.publish({ type: known ? "inbox-updated" : "inbox-opened", item });
+  }
+
+  /** Lists a question that was announced before the engine restarted. */
+  restore(question: Question): void {
+    this.questions.set(question.item.id, question);
+  }
+
+  close(id: string): void {
+    const item = this.find(id);
+    if (!item) return;
+    this.questions.delete(id);
+    this.changes.publish({ type: "inbox-closed", item });
+  }
+
+  async answer(id: string, reply: InboxReply, caller: Caller): Promise<void> {
+    const question = this.questions.get(id);
+    if (!question) throw new Refusal("conflict", "this question is no longer open; nothing was typed");
+    await question.answer(reply, caller);
+  }
+}

@@ -1,0 +1,49 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { oneOf, Timestamp } from "../platform/schema.ts";
+
+/** Most urgent first. */
+export const INBOX_KINDS = ["approval", "blocked", "prompt"] as const;
+
+export const InboxOption = Type.Object({
+  number: Type.Integer({ description: "From 1" }),
+  label: Type.String(),
+  effect: Type.Optional(
+    oneOf(["allow", "deny"], { description: "Marks the option that allows once, and the refusal" }),
+  ),
+});
+export type InboxOption = Static<typeof InboxOption>;
+
+export const InboxItem = Type.Object({
+  id: Type.String({ description: "Names this one asking; the same question asked again has another id" }),
+  kind: oneOf(INBOX_KINDS, { description: "An agent's dialog, its blocked report, or another program's prompt" }),
+  title: Type.String({ description: "Who asks: the session's name" }),
+  session_id: Type.Optional(Type.String()),
+  agent: Type.Optional(Type.String()),
+  question: Type.String(),
+  detail: Type.String({ description: "The command, the edit or the items that the question is about" }),
+  detail_clipped: Type.Optional(Type.Boolean({ description: "The detail is known to be incomplete" })),
+  options: Type.Array(InboxOption),
+  takes: Type.Optional(oneOf(["text", "secret"], { description: "It can be answered with text" })),
+  person_only: Type.Boolean(),
+  since: Timestamp,
+  deadline_at: Type.Optional(Timestamp),
+});
+export type InboxItem = Static<typeof InboxItem>;
+
+export const InboxReply = Type.Object({
+  option: Type.Optional(Type.Integer({ minimum: 1 })),
+  label: Type.Optional(Type.String({ maxLength: 1000 })),
+  text: Type.Optional(Type.String()),
+  person: Type.Optional(
+    Type.Boolean({ description: "For the stack secret and the break-glass token: who is answering" }),
+  ),
+});
+export type InboxReply = Static<typeof InboxReply>;
+
+/** Any bearer may follow events, so these carry nothing of the question. */
+export type InboxEvent = {
+  type: "inbox-opened" | "inbox-updated" | "inbox-closed";
+  id: string;
+  kind: InboxItem["kind"];
+  session_id?: string;
+};

@@ -1,0 +1,39 @@
+import { Type } from "@sinclair/typebox";
+import { operation } from "../platform/operation.ts";
+import { OK, Ok } from "../platform/schema.ts";
+import type { Inbox } from "./inbox.ts";
+import { InboxItem, InboxReply } from "./model.ts";
+
+export type InboxOperations = ReturnType<typeof inboxOperations>;
+
+export function inboxOperations(inbox: Inbox) {
+  return {
+    list: operation({
+      id: "inbox.list",
+      summary: "List the open questions for a person, most urgent first",
+      method: "GET",
+      path: "/api/inbox",
+      access: "sessions",
+      response: Type.Array(InboxItem),
+      run: () => inbox.list(),
+    }),
+
+    answer: operation({
+      id: "inbox.answer",
+      summary: "Answer a question by option, label or text; 409 once it is no longer the one being asked",
+      method: "POST",
+      path: "/api/inbox/:id/answer",
+      access: "sessions",
+      params: Type.Object({ id: Type.String({ maxLength: 128 }) }),
+      body: InboxReply,
+      response: Ok,
+      run: async ({ params, body }, { caller }) => {
+        await inbox.answer(params.id, body, caller);
+        return OK;
+      },
+      audit: ({ body: { option, label, text } }) => ({
+        detail: { option, label, bytes: text && Buffer.byteLength(text) },
+      }),
+    }),
+  };
+}
