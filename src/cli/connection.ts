@@ -20,23 +20,45 @@ export type Connection = {
   fetch(path: string, init?: RequestInit): Promise<Response>;
   /** Sends and receives JSON. A refusal becomes a CommandError with the matching exit code. */
   call<Result>(method: string, path: string, body?: unknown): Promise<Result>;
+  /** The same two for a route that needs no credential. */
+  fetchPublic: Connection["fetch"];
+  callPublic: Connection["call"];
 };
 
 export function connect(flags: GlobalFlags): Connection {
   const named = process.env.VOGT_ENGINE_URL?.trim();
   const source = named ? namedEngine(named) : localEngine(flags);
 
-  async function send(path: string, init: RequestInit = {}): Promise<Response> {
+  async function withBearer(path: string, init: RequestInit = {}): Promise<Response> {
     const { url, token } = await source.target();
     const headers = new Headers(init.headers);
     headers.set("authorization", `Bearer ${token}`);
-    return fetch(url + path, { ...init, headers, redirect: "manual" }).catch((error) => {
-      throw error?.name === "AbortError" ? error : unreachable(url, error);
-    });
+    return send(url, path, { ...init, headers });
   }
+  const withoutBearer = async (path: string, init?: RequestInit): Promise<Response> => send(source.url(), path, init);
 
-  async function call<Result>(method: string, path: string, body?: unknown): Promise<Result> {
-    const response = await send(path, {
+  return {
+    get url() {
+      return source.url();
+    },
+    local: !named,
+    target: source.target,
+    fetch: withBearer,
+    call: inJson(withBearer),
+    fetchPublic: withoutBearer,
+    callPublic: inJson(withoutBearer),
+  };
+}
+
+function send(url: string, path: string, init?: RequestInit): Promise<Response> {
+  return fetch(url + path, { ...init, redirect: "manual" }).catch((error) => {
+    throw error?.name === "AbortError" ? error : unreachable(url, error);
+  });
+}
+
+function inJson(request: Connection["fetch"]): Connection["call"] {
+  return async <Result>(method: string, path: string, body?: unknown): Promise<Result> => {
+    const response = await request(path, {
       method,
       body: body === undefined ? undefined : JSON.stringify(body),
       headers: { "content-type": "application/json" },
@@ -47,16 +69,6 @@ export function connect(flags: GlobalFlags): Connection {
     if (typeof reply?.error === "string")
       throw new CommandError(printable(reply.error), exitCodeOfStatus(response.status));
     throw new CommandError(`${response.url} answered ${response.status}, but not as an engine does`, EXIT.unreachable);
-  }
-
-  return {
-    get url() {
-      return source.url();
-    },
-    local: !named,
-    target: source.target,
-    fetch: send,
-    call,
   };
 }
 
@@ -85,11 +97,14 @@ function localEngine(flags: GlobalFlags): Source {
   let inside: Promise<boolean> | undefined;
   const find = (): { url: string; token?: string } => {
     const info = runningEngine(paths);
-    if (info) return info;
-    throw new CommandError(
-      `no engine is running in ${paths.root}; start one with: vogt-engine serve`,
-      EXIT.unreachable,
-    );
+    if (!info) {
+      throw new CommandError(
+        `no engine is running in ${paths.root}; start one with: vogt-engine serve`,
+        EXIT.unreachable,
+      );
+    }
+    bypassProxy(info.url);
+    return info;
   };
   return {
     url: () => find().url,
@@ -105,7 +120,6 @@ function localEngine(flags: GlobalFlags): Source {
       const { url, token: owners } = find();
       const token = given ?? owners;
       if (!token) throw new CommandError("a core judges this engine's credentials: set VOGT_HTTP_TOKEN", EXIT.refused);
-      bypassProxy(url);
       return { url, token };
     },
   };

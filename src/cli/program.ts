@@ -1,31 +1,73 @@
 import { Command } from "commander";
 import { VERSION } from "../platform/build-info.ts";
+import type { Register } from "./command.ts";
+import { attach } from "./commands/attach.ts";
+import { audit } from "./commands/audit.ts";
+import { completion } from "./commands/completion.ts";
+import { doctor } from "./commands/doctor.ts";
+import { kill } from "./commands/kill.ts";
+import { ls } from "./commands/ls.ts";
+import { newSession } from "./commands/new.ts";
+import { open } from "./commands/open.ts";
+import { rename } from "./commands/rename.ts";
+import { rm } from "./commands/rm.ts";
+import { screen } from "./commands/screen.ts";
+import { send } from "./commands/send.ts";
+import { share } from "./commands/share.ts";
+import { token } from "./commands/token.ts";
+import { user } from "./commands/user.ts";
+import { wait } from "./commands/wait.ts";
+import { EXIT } from "./exit-codes.ts";
 
-/** Each command's code is imported only when it runs. */
+/** In the order of --help. */
+const GROUPS: Record<string, Register[]> = {
+  Sessions: [ls, newSession, attach, send, screen, wait, kill, rm, rename],
+  Access: [token, user, share, audit],
+  Engine: [engineCommands, open, doctor, completion],
+};
+
+const AFTER_HELP = `
+Commands reach the engine on this machine, or the one that VOGT_ENGINE_URL and VOGT_HTTP_TOKEN name.
+
+Exit codes: 0 done, 1 failed, 2 bad usage, 3 not found, 4 refused, 5 no engine, 6 not in that state, 124 timeout.`;
+
 export function createProgram(): Command {
   const program = new Command("vogt-engine")
     .description("Keeps terminals and coding agents running, and lets you answer them from a browser or phone.")
     .version(VERSION)
     .option("--config <file>", "a TOML file of settings (ENGINE_CONFIG)")
     .configureHelp({ showGlobalOptions: true })
-    .showHelpAfterError("Run vogt-engine --help for the commands.");
+    .showHelpAfterError("Add --help to see the usage.")
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT.usage))
+    .addHelpText("after", AFTER_HELP)
+    .hook("preSubcommand", (_, chosen) => {
+      // Otherwise a mistyped command is reported as a stray argument of the default one.
+      const [word = "serve"] = program.args;
+      if (chosen.name() === "serve" && !/^(serve$|-)/.test(word)) program.error(`error: unknown command '${word}'`);
+    });
+  for (const [heading, commands] of Object.entries(GROUPS)) {
+    program.commandsGroup(`${heading}:`);
+    for (const register of commands) register(program);
+  }
+  return program.helpCommand(true);
+}
 
+/** These load much of the engine, so their code is imported only when they run. */
+function engineCommands(program: Command): void {
   program
     .command("serve", { isDefault: true })
     .description("run the engine (the default)")
     .option("--bind <host:port>", "where to listen (ENGINE_BIND; default 127.0.0.1:8910)")
     .option("--token <token>", "the break-glass token; ENGINE_TOKEN keeps it out of the process list")
-    .action(async (_, command: Command) => (await import("./serve.ts")).serve(command.optsWithGlobals()));
+    .action(async (_, command: Command) => (await import("./commands/serve.ts")).serve(command.optsWithGlobals()));
 
   program
     .command("stop")
     .description("end the engine, every session and the PTY host")
-    .action(async (_, command: Command) => (await import("./stop.ts")).stop(command.optsWithGlobals()));
+    .action(async (_, command: Command) => (await import("./commands/stop.ts")).stop(command.optsWithGlobals()));
 
   program
     .command("mcp")
     .description("serve the engine's MCP tools over stdio, for an agent")
-    .action(async (_, command: Command) => (await import("./mcp.ts")).mcp(command.optsWithGlobals()));
-
-  return program;
+    .action(async (_, command: Command) => (await import("./commands/mcp.ts")).mcp(command.optsWithGlobals()));
 }

@@ -1,18 +1,18 @@
 import { statSync } from "node:fs";
-import { keptToken } from "../auth/break-glass.ts";
-import { selfCommand } from "../platform/build-info.ts";
-import { prepareDirectories } from "../platform/config/directories.ts";
-import { type ConfigFlags, loadConfig, unknownVariables } from "../platform/config/load.ts";
-import { readEngineInfo, tryEngineLock } from "../platform/engine-lock.ts";
-import { CommandError } from "../platform/errors.ts";
-import { createLog } from "../platform/log.ts";
-import { statePaths } from "../platform/state-paths.ts";
-import { startEngine } from "../server/engine.ts";
-import { printWelcome } from "./welcome.ts";
+import { keptToken } from "../../auth/break-glass.ts";
+import { selfCommand } from "../../platform/build-info.ts";
+import { prepareDirectories } from "../../platform/config/directories.ts";
+import { type ConfigFlags, loadConfig, unknownVariables } from "../../platform/config/load.ts";
+import { readEngineInfo, tryEngineLock } from "../../platform/engine-lock.ts";
+import { CommandError } from "../../platform/errors.ts";
+import { createLog } from "../../platform/log.ts";
+import { statePaths } from "../../platform/state-paths.ts";
+import { startEngine } from "../../server/engine.ts";
+import { printWelcome } from "../welcome.ts";
 
 export async function serve(flags: ConfigFlags): Promise<void> {
   if (process.pid === 1) {
-    const { runAsInit } = await import("../platform/init.ts");
+    const { runAsInit } = await import("../../platform/init.ts");
     process.exit(await runAsInit(selfCommand(...process.argv.slice(2))));
   }
 

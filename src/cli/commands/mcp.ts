@@ -2,13 +2,13 @@ import { PassThrough } from "node:stream";
 import { finished } from "node:stream/promises";
 import { isJSONRPCRequest, isJSONRPCResponse, type RequestId } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
-import { RemoteTools } from "../mcp/remote-tools.ts";
-import { createServer } from "../mcp/server.ts";
-import { retry } from "../platform/deadline.ts";
-import { CommandError } from "../platform/errors.ts";
-import { connect } from "./connection.ts";
-import { EXIT } from "./exit-codes.ts";
-import type { GlobalFlags } from "./local-engine.ts";
+import { RemoteTools } from "../../mcp/remote-tools.ts";
+import { createServer } from "../../mcp/server.ts";
+import { retry } from "../../platform/deadline.ts";
+import { CommandError } from "../../platform/errors.ts";
+import { connect } from "../connection.ts";
+import { EXIT } from "../exit-codes.ts";
+import type { GlobalFlags } from "../local-engine.ts";
 
 /** Lets `echo … | vogt-engine mcp` have its answer, without a long wait keeping the process. */
 const GRACE_AFTER_EOF_MS = 1500;

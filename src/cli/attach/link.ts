@@ -1,0 +1,143 @@
+/**
+ * The attach socket, across any number of connections. `offset` is how far the output has been received, and is absent
+ * until a drawing of the screen is whole. Keys pressed while there is no connection are dropped: sent later, they
+ * would land on a different screen.
+ */
+import { CommandError } from "../../platform/errors.ts";
+import {
+  CLOSE_NO_SESSION,
+  CLOSE_UNAUTHORIZED,
+  type ClientFrame,
+  type ServerFrame,
+} from "../../sessions/attach-frames.ts";
+import { MAX_INPUT_BYTES } from "../../sessions/model.ts";
+import type { Connection } from "../connection.ts";
+import { EXIT, failedWith } from "../exit-codes.ts";
+import { sessionPath } from "../lookup.ts";
+import { printable } from "../output.ts";
+
+/** A terminal draws this much in a moment, so Ctrl-C is not stuck behind a flood. */
+const WINDOW_BYTES = 256 * 1024;
+const REPLAY_BYTES = 1024 * 1024;
+const PING_EVERY_MS = 5000;
+const SILENT_PINGS_ALLOWED = 3;
+const RETRY_MS = { first: 100, longest: 2000 };
+
+export type LinkListener = {
+  frame(frame: ServerFrame): void;
+  /** Resolves once the bytes are on the terminal. */
+  output(bytes: Uint8Array): Promise<void>;
+  /** The connection is lost, and is being made again. */
+  interrupted(): void;
+  failed(error: unknown): void;
+};
+
+export class Link {
+  /** Set while the engine takes input. */
+  private accepted: WebSocket | undefined;
+  private offset: number | undefined;
+  private snapshotEnd = 0;
+  private connections = 0;
+  private pings = 0;
+  private readonly awaitedPongs = new Map<number, () => void>();
+
+  constructor(
+    private readonly engine: Connection,
+    private readonly id: string,
+    private readonly listener: LinkListener,
+  ) {
+    this.stayConnected().catch(listener.failed);
+  }
+
+  type(bytes: Uint8Array): void {
+    for (let start = 0; start < bytes.length; start += MAX_INPUT_BYTES) {
+      this.accepted?.send(Buffer.from(bytes.subarray(start, start + MAX_INPUT_BYTES)));
+    }
+  }
+
+  send(frame: ClientFrame): void {
+    this.accepted?.send(JSON.stringify(frame));
+  }
+
+  /** Resolves when the engine has read all that was sent, or the connection is lost. */
+  flushed(): Promise<void> {
+    if (!this.accepted) return Promise.resolve();
+    const id = ++this.pings;
+    this.send({ type: "ping", id });
+    return new Promise((resolve) => this.awaitedPongs.set(id, resolve));
+  }
+
+  private async stayConnected(): Promise<never> {
+    for (let delay = RETRY_MS.first; ; delay = Math.min(2 * delay, RETRY_MS.longest)) {
+      const before = this.connections;
+      await this.connectOnce().catch((error) => {
+        if (this.connections === 0 || !failedWith(error, EXIT.unreachable)) throw error;
+      });
+      if (this.connections > before) {
+        delay = RETRY_MS.first;
+        this.listener.interrupted();
+      }
+      await Bun.sleep(delay);
+    }
+  }
+
+  /** Always ends by throwing why the connection did. */
+  private async connectOnce(): Promise<never> {
+    const { url, token } = await this.engine.target();
+    const { code, reason } = await this.converse(url.replace(/^http/, "ws") + sessionPath({ id: this.id }), token);
+    if (code === CLOSE_NO_SESSION) throw new CommandError("the session was deleted", EXIT.notFound);
+    // A local engine has a new token for each run, and may have restarted since this one was read.
+    if (code === CLOSE_UNAUTHORIZED && token === (await this.engine.target()).token) {
+      throw new CommandError(printable(reason), EXIT.refused);
+    }
+    throw new CommandError(`cannot open a WebSocket to ${url}: ${printable(reason)}`, EXIT.unreachable);
+  }
+
+  private async converse(sessionUrl: string, token: string): Promise<{ code?: number; reason: string }> {
+    const socket = new WebSocket(`${sessionUrl}/attach`);
+    const closed = Promise.withResolvers<{ code?: number; reason: string }>();
+    let silentPings = 0;
+    const heartbeat = setInterval(() => {
+      if (++silentPings > SILENT_PINGS_ALLOWED) closed.resolve({ reason: "no answer" });
+      else this.send({ type: "ping" });
+    }, PING_EVERY_MS);
+    const limits = { snapshot_tail_bytes: REPLAY_BYTES, window_bytes: WINDOW_BYTES };
+    const auth: ClientFrame = { type: "auth", token, resume_from: this.offset, ...limits };
+    socket.onopen = () => socket.send(JSON.stringify(auth));
+    socket.onclose = closed.resolve;
+    socket.onmessage = ({ data }) => {
+      silentPings = 0;
+      if (typeof data === "string") this.onFrame(socket, JSON.parse(data));
+      else void this.onOutput(socket, data);
+    };
+    const ending = await closed.promise;
+    clearInterval(heartbeat);
+    socket.onmessage = null;
+    socket.close();
+    this.accepted = undefined;
+    for (const resolve of this.awaitedPongs.values()) resolve();
+    this.awaitedPongs.clear();
+    return ending;
+  }
+
+  private async onOutput(socket: WebSocket, bytes: Uint8Array): Promise<void> {
+    if (this.offset !== undefined) this.offset += bytes.length;
+    await this.listener.output(bytes);
+    if (socket === this.accepted) this.send({ type: "ack", bytes: bytes.length });
+  }
+
+  private onFrame(socket: WebSocket, frame: ServerFrame): void {
+    if (frame.type === "snapshot-start") {
+      if (!this.accepted) this.connections++;
+      this.accepted = socket;
+      this.snapshotEnd = frame.scrollback_pos;
+      if (frame.reset) this.offset = undefined;
+    } else if (frame.type === "snapshot-done") {
+      this.offset = this.snapshotEnd;
+    } else if (frame.type === "pong") {
+      this.awaitedPongs.get(frame.id)?.();
+      this.awaitedPongs.delete(frame.id);
+    }
+    this.listener.frame(frame);
+  }
+}

@@ -1,0 +1,103 @@
+import { CommandError } from "../../platform/errors.ts";
+import type { Size } from "../../screen/emulator.ts";
+import { MAX_COLS, MAX_ROWS, MIN_COLS } from "../../sessions/model.ts";
+
+const SAVE_TITLE = "\x1b[22;0t";
+const RESTORE_TITLE = "\x1b[23;0t";
+/** Ends a string that the output stopped in. */
+const CANCEL = "\x18\x1b\\";
+const MODES_OFF = [1, 5, 9, 45, 69, 1000, 1002, 1003, 1004, 1005, 1006, 1015, 1016, 2004, 2026, 2031, 2048];
+const DEFAULTS = [
+  // Resetting the scroll region moves the cursor.
+  "\x1b7\x1b[r\x1b8",
+  ...MODES_OFF.map((mode) => `\x1b[?${mode}l`),
+  "\x1b[?7h\x1b[?25h\x1b[4l\x1b[20l\x1b>\x1b(B\x0f\x1b[0m\x1b]8;;\x1b\\",
+].join("");
+
+/** What is undone only if the session changed it, since the person may have their own, or a terminal that lacks it. */
+const CHANGES: { sets: RegExp; undo(cols: number): string }[] = [
+  { sets: /\x1b\[\d* q/, undo: () => "\x1b[0 q" },
+  { sets: /\x1b\[>4;\d+m/, undo: () => "\x1b[>4m" },
+  { sets: /\x1b\](?:4|1[012]);/, undo: () => ["104", "110", "111", "112"].map((osc) => `\x1b]${osc}\x1b\\`).join("") },
+  { sets: /\x1b\]9;4;/, undo: () => "\x1b]9;4;0\x1b\\" },
+  { sets: /\x1bH|\x1b\[[03]?g/, undo: (cols) => `\x1b7\x1b[3g\r${"\x1b[8C\x1bH".repeat((cols - 1) / 8)}\x1b8` },
+];
+const SCREEN_OR_KEYBOARD = /\x1b\[(?:\?(?:\d*;)*(?:47|1047|1049)(?:;\d*)*([hl])|([<>=])(\d*)[\d;]*u)/g;
+
+/** The kitty keyboard protocol keeps a stack for each screen. */
+type KeyboardStack = { pushed: number; set: boolean };
+
+/** Within what a session may be. */
+export function terminalSize(): Size {
+  const { columns, rows } = process.stdout;
+  return { cols: Math.min(Math.max(columns || 80, MIN_COLS), MAX_COLS), rows: Math.min(rows || 24, MAX_ROWS) };
+}
+
+/** The person's own terminal. It notes what the session changes in it, so as to hand it back as it was. */
+export class LocalTerminal {
+  private taken = false;
+  private alternate = false;
+  private readonly changes = new Set<(typeof CHANGES)[number]>();
+  private readonly stacks = { normal: { pushed: 0, set: false }, alternate: { pushed: 0, set: false } };
+
+  get size(): Size {
+    return terminalSize();
+  }
+
+  take(): void {
+    process.stdin.setRawMode(true);
+    this.taken = true;
+    // That raw mode still turns LF into CR LF, and full-screen programs move straight down with LF.
+    const stty = Bun.spawnSync(["stty", "-opost"], { stdin: "inherit" });
+    if (!stty.success) throw new CommandError(`cannot set up the terminal: ${stty.stderr.toString().trim()}`);
+    // What is on the screen goes into the scrollback.
+    void emit(SAVE_TITLE + "\n".repeat(this.size.rows));
+  }
+
+  /** Takes bytes, one to a character, with no sequence cut short. */
+  write(text: string): Promise<void> {
+    for (const change of CHANGES) if (change.sets.test(text)) this.changes.add(change);
+    for (const [, screen, keyboard, amount] of text.matchAll(SCREEN_OR_KEYBOARD)) {
+      const stack = this.stacks[this.alternate ? "alternate" : "normal"];
+      if (screen) this.alternate = screen === "h";
+      else if (keyboard === ">") stack.pushed++;
+      else if (keyboard === "<") stack.pushed = Math.max(0, stack.pushed - (Number(amount) || 1));
+      else stack.set = true;
+    }
+    return emit(text);
+  }
+
+  /** An empty normal screen, with nothing of the session's in force. */
+  clear(): void {
+    void emit(`${this.undoAll()}\x1b[?6l\x1b[H${"\x1b[2K\x1b[B".repeat(this.size.rows)}\x1b[H`);
+  }
+
+  /** Leaves the cursor on a fresh line below that row. Safe to repeat, and on a terminal that has hung up. */
+  async handBack(lastRowUsed: number | undefined): Promise<void> {
+    if (!this.taken) return;
+    this.taken = false;
+    const below = lastRowUsed === undefined ? "" : `\x1b[?6l\x1b[${lastRowUsed + 1}H`;
+    const written = emit(`${this.undoAll()}${RESTORE_TITLE}${below}\r\n\x1b[J`);
+    process.stdin.setRawMode(false);
+    await written;
+  }
+
+  private undoAll(): string {
+    const { normal, alternate } = this.stacks;
+    const leaveAlternate = this.alternate ? `${unwind(alternate)}\x1b[?1049l` : "";
+    const changes = [...this.changes].map(({ undo }) => undo(this.size.cols)).join("");
+    this.alternate = false;
+    this.changes.clear();
+    return CANCEL + leaveAlternate + unwind(normal) + changes + DEFAULTS;
+  }
+}
+
+function unwind(stack: KeyboardStack): string {
+  const text = (stack.pushed > 0 ? `\x1b[<${stack.pushed}u` : "") + (stack.set ? "\x1b[=0u" : "");
+  Object.assign(stack, { pushed: 0, set: false });
+  return text;
+}
+
+function emit(text: string): Promise<void> {
+  return new Promise((resolve) => process.stdout.write(Buffer.from(text, "latin1"), () => resolve()));
+}

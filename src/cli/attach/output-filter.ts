@@ -1,0 +1,36 @@
+// Text in this file is bytes, one to a character.
+
+/** What a terminal would answer. The engine answers for it, and a second answer would arrive as typing. */
+const QUERY = anyOf([
+  /\x05|\x1bZ/, // answerback, identify
+  /\x1b\[[>=]?[\d;]*c/, // device attributes
+  /\x1b\[\??[\d;]*n/, // status, cursor position, colour scheme
+  /\x1b\[\??[\d;]*(?:\$[puw]|\*y|x)/, // modes, state reports, checksum, parameters
+  /\x1b\[>\d*q/, // version
+  /\x1b\[\?[\d;]*[umS]/, // keyboard flags, key modifiers, graphics
+  /\x1b\[[\d;]*t/, // window reports; also the requests to move or resize a window that is not the session's
+  /\x1bP[$+]q[^\x1b]*\x1b\\/, // setting, capability
+  /\x1b\](?![012789];)\d+;(?:[^\x07\x1b]*[;=])?\?(?:;[^\x07\x1b]*)?(?:\x07|\x1b\\)/, // colour, clipboard, program status; not a title or link
+  /\x1b_G[^;\x1b]*\ba=q[^\x1b]*\x1b\\/, // graphics support
+]);
+
+/** A sequence or character that the next bytes will finish. */
+const UNFINISHED =
+  /(?:\x1b(?:\[[0-?]*[ -/]*|[ -/]*|[\]P_][^\x07\x1b]*\x1b?)|[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})$/;
+/** Longer than any query. A longer string, such as an image, passes as it comes. */
+const MAX_HELD_BYTES = 4096;
+
+function anyOf(patterns: RegExp[]): RegExp {
+  return new RegExp(patterns.map(({ source }) => source).join("|"), "g");
+}
+
+/** Takes the queries out of a session's output, however it is split, and gives only whole sequences. */
+export class OutputFilter {
+  private held = "";
+
+  pass(bytes: Uint8Array): string {
+    const text = this.held + Buffer.from(bytes).toString("latin1");
+    this.held = UNFINISHED.exec(text.slice(-MAX_HELD_BYTES))?.[0] ?? "";
+    return text.slice(0, text.length - this.held.length).replace(QUERY, "");
+  }
+}

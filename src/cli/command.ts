@@ -1,0 +1,44 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import ms from "ms";
+import { SCOPES, type Scope } from "../platform/access.ts";
+import { type Connection, connect } from "./connection.ts";
+
+/** Adds one command to the program. An argument called `session` or `sessions` is completed by the shells. */
+export type Register = (program: Command) => void;
+
+export const SESSION_HELP = "a name, or at least four characters of an id";
+
+/** The engine that a running command is aimed at. */
+export function engineOf(command: Command): Connection {
+  return connect(command.optsWithGlobals());
+}
+
+export function jsonOption(): Option {
+  return new Option("--json", "print JSON");
+}
+
+/** For `addHelpText("after", …)`. Each line is what follows `vogt-engine`. */
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  vogt-engine ${line}`).join("\n")}`;
+}
+
+export function count(given: string): number {
+  if (!/^\d{1,15}$/.test(given)) throw new InvalidArgumentError("Expected a whole number.");
+  return Number(given);
+}
+
+/** A duration in whole seconds. A bare number is seconds. */
+export function seconds(given: string): number {
+  const span = /^\d[\w. ]{0,20}$/.test(given) ? ms(given.replace(/\d$/, "$&s") as ms.StringValue) : undefined;
+  if (span === undefined) throw new InvalidArgumentError("Expected a duration such as 90s, 15m, 12h or 30d.");
+  return Math.ceil(span / 1000);
+}
+
+export function scopeOption(purpose: string): Option {
+  const option = new Option("--scope <scope>", `${purpose}; may be repeated`).choices(SCOPES);
+  return option.argParser((given, earlier: Scope[] = []) => {
+    const scope = SCOPES.find((known) => known === given);
+    if (!scope) throw new InvalidArgumentError(`Allowed choices are ${SCOPES.join(", ")}.`);
+    return [...new Set([...earlier, scope])];
+  });
+}

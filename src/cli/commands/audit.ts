@@ -1,0 +1,37 @@
+import type { Command } from "commander";
+import type { AuditPage } from "../../audit/model.ts";
+import { count, engineOf, examples, jsonOption, type Register } from "../command.ts";
+import { findSession, listSessions } from "../lookup.ts";
+import { type JsonFlag, note, report, table } from "../output.ts";
+
+type Flags = JsonFlag & { session?: string } & Record<string, unknown>;
+
+export const audit: Register = (program) =>
+  program
+    .command("audit")
+    .description("read who changed what, newest first")
+    .option("--actor <name>", "only this actor's, such as human:admin")
+    .option("--operation <id>", "only this operation, such as session.kill")
+    .option("--target <id>", "only changes to this id or username")
+    .option("--session <session>", "only changes to this session")
+    .option("-n, --limit <count>", "up to 500 entries", count, 30)
+    .option("--before <seq>", "entries older than this one", count)
+    .addOption(jsonOption())
+    .addHelpText("after", examples("audit --session work", "audit --operation auth.login -n 100 --json"))
+    .action(async ({ json, session, ...filters }: Flags, command: Command) => {
+      const engine = engineOf(command);
+      if (session !== undefined) filters.target = (await findSession(engine, session)).id;
+      const query = new URLSearchParams(Object.entries(filters).map(([key, value]) => [key, String(value)]));
+      const page = await engine.call<AuditPage>("GET", `/api/audit?${query}`);
+      const names = new Map((await listSessions(engine)).map(({ id, name }) => [id, name]));
+      const text = table(page.entries, {
+        SEQ: ({ seq }) => String(seq),
+        TIME: ({ at }) => at.replace(/\.\d+/, ""),
+        ACTOR: ({ actor }) => actor,
+        OPERATION: ({ operation }) => operation,
+        OUTCOME: ({ outcome }) => outcome,
+        TARGET: ({ target }) => names.get(target ?? "") ?? target ?? "",
+      });
+      await report({ json }, page, text);
+      if (page.next_before !== null && !json) note(`For older entries, add --before ${page.next_before}`);
+    });

@@ -1,0 +1,106 @@
+import { existsSync, statfsSync, statSync } from "node:fs";
+import type { Static } from "@sinclair/typebox";
+import bytes from "bytes";
+import type { Command } from "commander";
+import { VERSION } from "../../platform/build-info.ts";
+import { loadConfig, unknownVariables } from "../../platform/config/load.ts";
+import { messageOf } from "../../platform/errors.ts";
+import type { AuthCheck, OperationalStatus, Readiness } from "../../server/status-model.ts";
+import { examples, jsonOption, type Register } from "../command.ts";
+import { type Connection, connect, isLoopback } from "../connection.ts";
+import { EXIT } from "../exit-codes.ts";
+import { type GlobalFlags, localPaths, runningEngine, runningHostPid } from "../local-engine.ts";
+import { type JsonFlag, report, table } from "../output.ts";
+
+const ANSWER_WITHIN_MS = 5000;
+const LOW_DISK_BYTES = 256 * 1024 * 1024;
+
+type Verdict = { result: "ok" | "warn" | "fail"; detail: string };
+type Finding = Verdict & { check: string };
+
+const ok = (detail: string): Verdict => ({ result: "ok", detail });
+const warn = (detail: string): Verdict => ({ result: "warn", detail });
+const fail = (detail: string): Verdict => ({ result: "fail", detail });
+
+export const doctor: Register = (program) =>
+  program
+    .command("doctor")
+    .description("check the settings, the engine and the credential")
+    .addOption(jsonOption())
+    .addHelpText("after", "\nExits with 1 if a check fails. It changes nothing.")
+    .addHelpText("after", examples("doctor", "doctor --json"))
+    .action(async (flags: JsonFlag, command: Command) => {
+      const findings = await examine(command.optsWithGlobals());
+      const text = table(findings, {
+        RESULT: ({ result }) => result,
+        CHECK: ({ check }) => check,
+        DETAIL: ({ detail }) => detail,
+      });
+      await report(flags, findings, text);
+      if (findings.some(({ result }) => result === "fail")) process.exitCode = EXIT.failed;
+    });
+
+async function examine(flags: GlobalFlags): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  /** False when it failed, and so what depends on it is not worth checking. */
+  async function check(name: string, probe: () => Verdict | Promise<Verdict>): Promise<boolean> {
+    const verdict = await Promise.try(probe).catch((error) => fail(messageOf(error)));
+    findings.push({ check: name, ...verdict });
+    return verdict.result !== "fail";
+  }
+
+  if (!process.env.VOGT_ENGINE_URL?.trim()) {
+    await check("settings", () => settings(flags));
+    await check("state directory", () => stateDirectory(localPaths(flags).root));
+    await check("PTY host", () => host(flags));
+  }
+  let readiness: Static<typeof Readiness>["checks"] = [];
+  const reached = await check("engine", async () => {
+    const { url } = connect(flags);
+    const response = await connect(flags).fetchPublic("/readyz", { signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
+    const reply = (await response.json().catch(() => null)) as Partial<Static<typeof Readiness>> | null;
+    if (!reply?.checks) return fail(`${url} answered ${response.status}, but not as an engine does`);
+    readiness = reply.checks;
+    const { protocol, hostname } = new URL(url);
+    return protocol === "http:" && !isLoopback(hostname) ? warn(`${url} is plain HTTP; put it behind TLS`) : ok(url);
+  });
+  if (!reached) return findings;
+  for (const { name, ok: passed, fatal, detail } of readiness) {
+    await check(`engine: ${name}`, () => (passed ? ok : fatal ? fail : warn)(detail));
+  }
+  const engine = connect(flags);
+  if (await check("credential", () => credential(engine))) await check("version", () => version(engine));
+  return findings;
+}
+
+function settings(flags: GlobalFlags): Verdict {
+  const { bind } = loadConfig(flags, process.env);
+  const unknown = unknownVariables(process.env);
+  if (unknown.length > 0) return warn(`these variables set nothing: ${unknown.join(", ")}`);
+  return isLoopback(bind.hostname) ? ok("valid") : warn(`bind is ${bind.hostname}, in plain HTTP; put it behind TLS`);
+}
+
+function stateDirectory(root: string): Verdict {
+  if (!existsSync(root)) return warn(`${root} does not exist; the engine makes it when it starts`);
+  if (statSync(root).mode & 0o077) return warn(`others can enter ${root}; make it 0700`);
+  const { bavail, bsize } = statfsSync(root);
+  return (bavail * bsize < LOW_DISK_BYTES ? warn : ok)(`${root}, ${bytes.format(bavail * bsize)} free`);
+}
+
+function host(flags: GlobalFlags): Verdict {
+  const paths = localPaths(flags);
+  const pid = runningHostPid(paths);
+  if (!pid) return ok("not running; it starts with the first session");
+  return runningEngine(paths) ? ok(`pid ${pid}`) : warn(`pid ${pid} is keeping sessions until an engine starts`);
+}
+
+async function credential(engine: Connection): Promise<Verdict> {
+  const { name, kind, capabilities } = (await engine.call<AuthCheck>("GET", "/api/auth/check")).identity;
+  const who = `${name}, ${kind === "person" ? "a person" : "an agent"}`;
+  return capabilities.includes("sessions") ? ok(who) : warn(`${who}, who may list sessions but not use them`);
+}
+
+async function version(engine: Connection): Promise<Verdict> {
+  const running = (await engine.call<OperationalStatus>("GET", "/api/status")).version;
+  return running === VERSION ? ok(VERSION) : warn(`the engine is ${running}, and this command is ${VERSION}`);
+}

@@ -1,0 +1,33 @@
+import type { Command } from "commander";
+import type { SessionSummary } from "../../sessions/model.ts";
+import { engineOf, examples, jsonOption, type Register } from "../command.ts";
+import { listSessions } from "../lookup.ts";
+import { type JsonFlag, note, printable, relativeTime, report, shortId, table } from "../output.ts";
+
+const MAX_COMMAND_CHARS = 40;
+
+export const ls: Register = (program) =>
+  program
+    .command("ls")
+    .alias("list")
+    .description("list the sessions, oldest first")
+    .option("--live", "leave out those that have ended")
+    .addOption(jsonOption())
+    .addHelpText("after", examples("ls", "ls --live --json | jq -r '.[].name'"))
+    .action(async (flags: JsonFlag & { live?: boolean }, command: Command) => {
+      const sessions = (await listSessions(engineOf(command))).filter(({ alive }) => alive || !flags.live);
+      const text = table(sessions, {
+        ID: ({ id }) => shortId(id),
+        NAME: ({ name }) => name,
+        STATE: stateOf,
+        SINCE: ({ activity_changed_at }) => relativeTime(activity_changed_at),
+        COMMAND: ({ command = "(shell)" }) => Bun.sliceAnsi(printable(command), 0, MAX_COMMAND_CHARS, "…"),
+        DIRECTORY: ({ cwd }) => cwd,
+      });
+      await report(flags, sessions, sessions.length > 0 ? text : "");
+      if (sessions.length === 0 && !flags.json) note("No sessions. Start one with: vogt-engine new");
+    });
+
+function stateOf({ activity, exit_code }: SessionSummary): string {
+  return activity === "errored" ? `errored (${exit_code})` : activity;
+}

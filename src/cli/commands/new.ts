@@ -1,0 +1,81 @@
+import { basename, resolve } from "node:path";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { isInside } from "../../platform/workspace.ts";
+import type { AuthCheck } from "../../server/status-model.ts";
+import type { EnvPairs, SessionSpec, SessionSummary } from "../../sessions/model.ts";
+import { terminalSize } from "../attach/local-terminal.ts";
+import { count, engineOf, examples, jsonOption, type Register } from "../command.ts";
+import type { Connection } from "../connection.ts";
+import { usageError } from "../exit-codes.ts";
+import { listSessions, quoted, requireFreeName } from "../lookup.ts";
+import { type JsonFlag, note, printable, report } from "../output.ts";
+import { type AttachFlags, detachKeyOption, prepareToAttach } from "./attach.ts";
+
+type Flags = JsonFlag &
+  AttachFlags & { attach?: boolean } & Pick<SessionSpec, "template" | "cwd" | "env" | "cols" | "rows">;
+
+export const newSession: Register = (program) =>
+  program
+    .command("new")
+    .description("start a session, and print its id")
+    .usage("[options] [name] [-- command...]")
+    .argument("[name]", "default: the program's name")
+    .argument("[command...]", "default: the shell")
+    .addOption(new Option("-a, --attach", "attach to it at once").conflicts("json"))
+    .addOption(detachKeyOption())
+    .option("-t, --template <name>", "start from a template")
+    .option("-C, --cwd <directory>", "default: the current one, if it is in the workspace")
+    .option("-e, --env <name[=value]>", "set a variable, or pass on your own; may be repeated", addVariable)
+    .option("--cols <count>", "the terminal's width", count)
+    .option("--rows <count>", "the terminal's height", count)
+    .addOption(jsonOption())
+    .addHelpText("after", examples("new work --attach", "new build -e CI=1 -- make -j4", "new -- python3"))
+    .action((_name, _words, flags: Flags, command: Command) => start(engineOf(command), command.args, flags));
+
+async function start(engine: Connection, operands: string[], flags: Flags): Promise<void> {
+  const { given, command } = splitAtDashes(operands);
+  const attach = flags.attach ? prepareToAttach(flags) : undefined;
+  const { template, env, cols, rows } = { ...(attach && terminalSize()), ...flags };
+  if (template && command.length > 0) throw usageError("give a template or a command, not both");
+  const others = await listSessions(engine);
+  if (given !== undefined) requireFreeName(others, given);
+  const name = given ?? freeName(others, basename(command[0] ?? "") || template || "shell");
+  const spec: SessionSpec = { name, command, template, env, cols, rows, cwd: await directory(engine, flags) };
+  const session = await engine.call<SessionSummary>("POST", "/api/sessions", spec);
+  if (attach) return attach(engine, session);
+  if (process.stderr.isTTY && !flags.json) note(`Started ${quoted(session.name)} in ${printable(session.cwd)}`);
+  await report(flags, session, session.id);
+}
+
+/** The parser drops the `--`, which is all that tells a name from a program. */
+function splitAtDashes(operands: string[]): { given?: string; command: string[] } {
+  const dashes = process.argv.indexOf("--");
+  const command = dashes < 0 ? [] : process.argv.slice(dashes + 1);
+  const [given, extra] = operands.slice(0, operands.length - command.length);
+  if (extra !== undefined) throw usageError("put the command after --, as in: vogt-engine new build -- make -j4");
+  return { given, command };
+}
+
+function freeName(others: SessionSummary[], stem: string): string {
+  const taken = new Set(others.map(({ name }) => name));
+  let name = stem;
+  for (let serial = 2; taken.has(name); serial++) name = `${stem}-${serial}`;
+  return name;
+}
+
+/** This process's directory means something only to an engine on the same machine. */
+async function directory(engine: Connection, { cwd, template }: Flags): Promise<string | undefined> {
+  const { identity, storage } = await engine.call<AuthCheck>("GET", "/api/auth/check");
+  const nearby = engine.local || identity.credential === "session";
+  if (!nearby) return cwd;
+  const inWorkspace = isInside(storage.workspace_root, process.cwd());
+  if (cwd === undefined) return inWorkspace && !template ? process.cwd() : undefined;
+  return inWorkspace || isInside(storage.workspace_root, resolve(cwd)) ? resolve(cwd) : cwd;
+}
+
+function addVariable(given: string, earlier: EnvPairs = []): EnvPairs {
+  const [name = "", ...rest] = given.split("=");
+  const value = rest.length > 0 ? rest.join("=") : process.env[name];
+  if (value === undefined) throw new InvalidArgumentError("That variable is not set; give it as name=value.");
+  return [...earlier, [name, value]];
+}

@@ -1,0 +1,69 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { CommandError } from "../../platform/errors.ts";
+import { engineOf, examples, jsonOption, type Register, SESSION_HELP } from "../command.ts";
+import type { Connection } from "../connection.ts";
+import { EXIT, usageError } from "../exit-codes.ts";
+import { controlKey } from "../keys.ts";
+import { findSession, quoted, sessionPath } from "../lookup.ts";
+import { type JsonFlag, printable, report } from "../output.ts";
+import { readStdin } from "../stdin.ts";
+
+const NAMED_KEYS = ["enter", "esc", "tab", "backspace", "up", "down", "left", "right"];
+const KEYS_HELP = `${NAMED_KEYS.join(", ")} or ctrl-<letter>`;
+/** Longer than an editor waits to see whether an Esc opens a sequence. */
+const KEY_GAP_MS = 120;
+
+type Flags = JsonFlag & { enter: boolean; key?: string[] };
+
+export const send: Register = (program) =>
+  program
+    .command("send")
+    .description("type into a session, and press Enter")
+    .argument("<session>", SESSION_HELP)
+    .argument("[text...]", "words to type; - reads standard input")
+    .option("-n, --no-enter", "do not press Enter")
+    .option("-k, --key <key>", `press this in place of Enter: ${KEYS_HELP}; may be repeated`, addKey)
+    .addOption(jsonOption())
+    .addHelpText(
+      "after",
+      examples("send work 'make test'", "send work -- ls -l", "send work -k ctrl-c", "send work - < prompt.txt"),
+    )
+    .action(async (reference: string, words: string[], flags: Flags, command: Command) => {
+      const { key: keys = [] } = flags;
+      if (words.length === 0 && keys.length === 0) throw usageError("give text, - for standard input, or --key");
+      const engine = engineOf(command);
+      const session = await findSession(engine, reference);
+      if (!session.alive) throw new CommandError(`${quoted(session.name)} has ended`, EXIT.unmet);
+      const submit = flags.enter && keys.length === 0;
+      const text = words.join(" ") === "-" ? asTyped(await readStdin(), submit) : words.join(" ");
+      if (text || submit) await engine.call("POST", sessionPath(session, "/input"), { text, submit });
+      for (const [index, key] of keys.entries()) {
+        if (text || index > 0) await Bun.sleep(KEY_GAP_MS);
+        await press(engine, session.id, key);
+      }
+      await report(flags, { id: session.id, bytes: Buffer.byteLength(text), submitted: submit, keys });
+    });
+
+/** CR LF would be two presses of Enter, and so would a final line break with our own. */
+function asTyped(input: string, submit: boolean): string {
+  const text = input.replaceAll("\r\n", "\n");
+  return submit ? text.replace(/\n$/, "") : text;
+}
+
+/** Only the engine knows how the program wants its arrows spelt, so named keys go through its tool. */
+async function press(engine: Connection, id: string, key: string): Promise<void> {
+  const control = controlKey(key);
+  if (control) return engine.call("POST", sessionPath({ id }, "/input"), { text: control.byte });
+  const params = { name: "session_input", arguments: { id, keys: [key], confirm: false, reason: "send --key" } };
+  type Reply = { result?: { isError?: boolean; content: { text: string }[] }; error?: { message: string } };
+  const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params };
+  const { result, error } = await engine.call<Reply>("POST", "/api/mcp", call);
+  const refusal = result?.isError ? result.content[0]?.text : error?.message;
+  if (refusal) throw new CommandError(printable(refusal), EXIT.refused);
+}
+
+function addKey(given: string, earlier: string[] = []): string[] {
+  const key = given.toLowerCase();
+  if (!NAMED_KEYS.includes(key) && !controlKey(key)) throw new InvalidArgumentError(`Expected ${KEYS_HELP}.`);
+  return [...earlier, key];
+}

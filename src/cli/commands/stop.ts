@@ -1,0 +1,61 @@
+import { existsSync } from "node:fs";
+import { type Config, type ConfigFlags, loadConfig } from "../../platform/config/load.ts";
+import { retry } from "../../platform/deadline.ts";
+import { readEngineInfo, tryEngineLock } from "../../platform/engine-lock.ts";
+import { CommandError, messageOf } from "../../platform/errors.ts";
+import { createLog } from "../../platform/log.ts";
+import { signalProcess } from "../../platform/processes.ts";
+import type { StatePaths } from "../../platform/state-paths.ts";
+import { createCore } from "../../server/core.ts";
+import { EXIT } from "../exit-codes.ts";
+import { insideSession, isLocked, localPaths, runningHostPid } from "../local-engine.ts";
+
+const PATIENCE = { everyMs: 20, forMs: 30_000 };
+
+/** Ends the engine, takes its place to end the sessions and record their exits, and so lets the host exit. */
+export async function stop(flags: ConfigFlags): Promise<void> {
+  const paths = localPaths(flags);
+  const host = runningHostPid(paths);
+  if (!host && !existsSync(paths.database) && !isLocked(paths.engineLock)) {
+    return console.log(`Nothing is running in ${paths.root}.`);
+  }
+  if (await insideSession(paths)) {
+    throw new CommandError("a session may not stop its engine; run this from another terminal", EXIT.refused);
+  }
+  // A suspended process neither answers nor acts on SIGTERM.
+  if (host) signalProcess(host, "SIGCONT");
+
+  const signalled = new Set<number>();
+  const lock = await retry(PATIENCE, () => {
+    const taken = tryEngineLock(paths);
+    const pid = taken ? undefined : readEngineInfo(paths)?.pid;
+    if (pid && !signalled.has(pid) && signalProcess(pid, "SIGTERM")) signalled.add(pid);
+    if (pid) signalProcess(pid, "SIGCONT");
+    return taken;
+  });
+  if (!lock) throw new CommandError(`the engine in ${paths.root} did not stop within ${PATIENCE.forMs / 1000} s`);
+
+  const core = createCore(settingsForStopping(flags, paths), createLog("warn"));
+  await core.registry.adopt();
+  const running = core.registry.list().filter(({ alive }) => alive).length;
+  await core.registry.kill(core.registry.list(), { by: "vogt-engine stop" });
+  await core.close();
+  const hostEnded = await retry(PATIENCE, () => (core.host.isRunning() ? undefined : true));
+  lock.release();
+  if (!hostEnded) throw new CommandError(`the PTY host did not exit; see ${paths.hostLog}`);
+  const engine = signalled.size > 0 ? "Stopped the engine" : "No engine was running";
+  console.log(`${engine}; ended ${running} ${running === 1 ? "session" : "sessions"}.`);
+}
+
+function settingsForStopping(flags: ConfigFlags, paths: StatePaths): Config {
+  let config: Config;
+  try {
+    config = loadConfig(flags, process.env);
+  } catch (error) {
+    console.error(`vogt-engine: using the default settings, since ${messageOf(error)}`);
+    config = loadConfig({}, {});
+  }
+  // A terminal that the database has lost is recorded as a default shell, which must not depend on these.
+  const anywhere = { workspace_root: "/", default_cwd: undefined, default_shell: "/bin/sh", auto_agent_auth: false };
+  return { ...config, ...anywhere, state_dir: paths.root };
+}

@@ -1,0 +1,62 @@
+import type { Command } from "commander";
+import type { Login, NewToken, Token } from "../../auth/model.ts";
+import type { Scope } from "../../platform/access.ts";
+import { engineOf, examples, jsonOption, type Register, scopeOption, seconds } from "../command.ts";
+import { addListAndRevoke } from "../credentials.ts";
+import { type JsonFlag, note, relativeTime, report, shortId } from "../output.ts";
+import { readPassword } from "../stdin.ts";
+
+const TOKENS = "/api/auth/tokens";
+
+type CreateFlags = JsonFlag & { scope?: Scope[]; expires?: number; person?: boolean };
+
+export const token: Register = (program) => {
+  const group = program
+    .command("token")
+    .description("create, list and revoke API tokens")
+    .addHelpText(
+      "after",
+      examples("token create ci --expires 30d", "token create monitor --scope read", "token revoke ci"),
+    );
+
+  group
+    .command("create")
+    .description("make a token, and print its secret this once")
+    .argument("<name>", "what it is for")
+    .addOption(scopeOption("what it may do (default: work.write, which is a shell)"))
+    .option("--expires <duration>", "such as 12h or 30d (default: never)", seconds)
+    .option("--person", "let it act as you, and not as an agent")
+    .addOption(jsonOption())
+    .action(async (name: string, flags: CreateFlags, command: Command) => {
+      const { scope: scopes = ["work.write"], expires: expires_in_s } = flags;
+      const body = { name, scopes, expires_in_s, actor_kind: flags.person ? "person" : "agent" };
+      await showSecret(flags, await engineOf(command).call<NewToken>("POST", TOKENS, body));
+    });
+
+  group
+    .command("login")
+    .description("trade a password, asked for or piped in, for a token")
+    .argument("<username>")
+    .addOption(jsonOption())
+    .addHelpText("after", "\nExample:\n  export VOGT_HTTP_TOKEN=$(vogt-engine token login admin)")
+    .action(async (username: string, flags: JsonFlag, command: Command) => {
+      const engine = engineOf(command);
+      const body = { username, password: await readPassword("existing"), session_name: "command line" };
+      await showSecret(flags, await engine.callPublic<Login>("POST", "/api/auth/login", body));
+    });
+
+  addListAndRevoke<Token>(group, "token", TOKENS, async () => ({
+    SCOPES: ({ scopes }) => scopes.join(","),
+    ACTOR: ({ actor_identity_ref }) => actor_identity_ref,
+  }));
+};
+
+async function showSecret(flags: JsonFlag, created: NewToken): Promise<void> {
+  const { id, scopes, expires_at } = created.token;
+  if (process.stderr.isTTY && !flags.json) {
+    note(
+      `Token ${shortId(id)} (${scopes.join(", ")}) expires ${relativeTime(expires_at)}. It is shown only this once.`,
+    );
+  }
+  await report(flags, created, created.secret);
+}

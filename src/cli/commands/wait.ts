@@ -1,0 +1,68 @@
+import { type Command, Option } from "commander";
+import { CommandError } from "../../platform/errors.ts";
+import type { SessionSummary, SessionWait } from "../../sessions/model.ts";
+import { engineOf, examples, jsonOption, type Register, SESSION_HELP, seconds } from "../command.ts";
+import type { Connection } from "../connection.ts";
+import { EXIT, exitCodeOfSession, failedWith } from "../exit-codes.ts";
+import { findSession, sessionPath } from "../lookup.ts";
+import { type JsonFlag, report } from "../output.ts";
+import { screenText } from "./screen.ts";
+
+/** Short enough for a proxy in between not to give up on the request. */
+const ROUND_S = 50;
+const OUTAGE_PATIENCE_MS = 60_000;
+const RETRY_EVERY_MS = 200;
+
+const AFTER_HELP = `
+Conditions:
+  idle        the session is ready, or its output has paused; use it for a shell
+  ready       an agent or REPL is prompting
+  exited      the session has ended; its exit code becomes this command's
+  any-change  its state has changed
+
+Exits with ${EXIT.unmet} if the session ends or needs a person first, and ${EXIT.timeout} on the timeout.`;
+
+type Flags = JsonFlag & { until: string; timeout?: number; screen?: boolean };
+
+export const wait: Register = (program) =>
+  program
+    .command("wait")
+    .description("wait until a session is idle, is ready or has ended")
+    .argument("<session>", SESSION_HELP)
+    .addOption(new Option("-u, --until <condition>").choices(["idle", "ready", "exited", "any-change"]).default("idle"))
+    .option("-t, --timeout <duration>", "give up after this long, such as 90s or 2h (default: never)", seconds)
+    .option("--screen", "print the screen in place of the outcome")
+    .addOption(jsonOption())
+    .addHelpText("after", AFTER_HELP)
+    .addHelpText("after", examples("wait work --screen", "wait build -u exited -t 30m && echo passed"))
+    .action(async (reference: string, flags: Flags, command: Command) => {
+      const engine = engineOf(command);
+      const session = await findSession(engine, reference);
+      const ending = await waitThroughRestarts(engine, session, flags);
+      const { exit_code } = ending.screen.alive ? session : await findSession(engine, session.id);
+      const outcome = ending.outcome === "exited" ? `exited with code ${exit_code}` : ending.outcome;
+      await report(flags, { ...ending, exit_code }, flags.screen ? screenText(ending.screen) : outcome);
+      if (!ending.matched) process.exitCode = ending.outcome === "timeout" ? EXIT.timeout : EXIT.unmet;
+      else if (flags.until === "exited") process.exitCode = exitCodeOfSession(exit_code);
+    });
+
+async function waitThroughRestarts(engine: Connection, session: SessionSummary, flags: Flags): Promise<SessionWait> {
+  const startedAt = performance.now();
+  const secondsLeft = (): number => Math.round((flags.timeout ?? Infinity) - (performance.now() - startedAt) / 1000);
+  let awaySince: number | undefined;
+  for (;;) {
+    const round = Math.max(0, Math.min(ROUND_S, secondsLeft()));
+    try {
+      const path = sessionPath(session, `/wait?until=${flags.until}&timeout_s=${round}`);
+      const ending = await engine.call<SessionWait>("GET", path);
+      awaySince = undefined;
+      if (ending.outcome === "timeout" && secondsLeft() > 0) continue;
+      return { ...ending, waited_ms: Math.round(performance.now() - startedAt) };
+    } catch (error) {
+      awaySince ??= performance.now();
+      if (!failedWith(error, EXIT.unreachable) || performance.now() - awaySince > OUTAGE_PATIENCE_MS) throw error;
+      if (secondsLeft() <= 0) throw new CommandError("timed out while the engine was away", EXIT.timeout);
+      await Bun.sleep(RETRY_EVERY_MS);
+    }
+  }
+}

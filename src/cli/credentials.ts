@@ -1,0 +1,51 @@
+import type { Command } from "commander";
+import type { Link, Token } from "../auth/model.ts";
+import { engineOf, jsonOption } from "./command.ts";
+import type { Connection } from "./connection.ts";
+import { pickOne } from "./lookup.ts";
+import { type JsonFlag, relativeTime, report, shortId, table } from "./output.ts";
+
+type Columns<Item> = Record<string, (item: Item) => string>;
+
+/** The `ls` and `revoke` commands that tokens and view-only links both have. */
+export function addListAndRevoke<Item extends Token | Link>(
+  group: Command,
+  noun: string,
+  path: string,
+  ownColumns: (engine: Connection) => Promise<Columns<Item>>,
+): void {
+  group
+    .command("ls")
+    .alias("list")
+    .description(`list the ${noun}s`)
+    .option("-a, --all", "expired and revoked ones too")
+    .addOption(jsonOption())
+    .action(async (flags: JsonFlag & { all?: boolean }, command: Command) => {
+      const engine = engineOf(command);
+      const items = (await engine.call<Item[]>("GET", path)).filter((item) => flags.all || isLive(item));
+      const text = table(items, {
+        ID: ({ id }) => shortId(id),
+        NAME: ({ name }) => name,
+        ...(await ownColumns(engine)),
+        USED: ({ last_used_at }) => relativeTime(last_used_at),
+        EXPIRES: ({ revoked_at, expires_at }) => (revoked_at ? "revoked" : relativeTime(expires_at)),
+      });
+      await report(flags, items, text);
+    });
+
+  group
+    .command("revoke")
+    .description(`end a ${noun}, and close whatever it has open`)
+    .argument(`<${noun}>`, "a name, or the start of an id")
+    .addOption(jsonOption())
+    .action(async (reference: string, flags: JsonFlag, command: Command) => {
+      const engine = engineOf(command);
+      const { id, name } = pickOne((await engine.call<Item[]>("GET", path)).filter(isLive), reference, `live ${noun}`);
+      await engine.call("DELETE", `${path}/${id}`);
+      await report(flags, { id, name });
+    });
+}
+
+function isLive({ revoked_at, expires_at }: Token | Link): boolean {
+  return !revoked_at && (!expires_at || Date.parse(expires_at) > Date.now());
+}
