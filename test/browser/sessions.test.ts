@@ -1,5 +1,13 @@
 import { afterEach, beforeEach, expect, test } from "bun:test";
-import { OUTAGE_ERRORS, openTerminal, signIn, terminalIsLive, terminalShows, useBrowser } from "../support/browser.ts";
+import {
+  choose,
+  OUTAGE_ERRORS,
+  openTerminal,
+  signIn,
+  terminalIsLive,
+  terminalShows,
+  useBrowser,
+} from "../support/browser.ts";
 import { startEngine, type TestEngine } from "../support/engine.ts";
 
 const newPage = useBrowser();
@@ -12,11 +20,6 @@ afterEach(() => engine.dispose());
 
 const row = (page, group, name) =>
   page.getByRole("region", { name: group }).getByRole("listitem").filter({ hasText: name });
-
-async function choose(page, name, action) {
-  await page.getByRole("button", { name: `Actions for ${name}` }).click();
-  await page.getByRole("menuitem", { name: action }).click();
-}
 
 test("a session is started, renamed, stopped and removed from the page", async () => {
   const page = await newPage({ expectedErrors: /status of 400/ });

@@ -9,6 +9,9 @@ const WAIT_MS = 20_000;
 /** What Chromium logs by itself while an engine is away. */
 export const OUTAGE_ERRORS = /net::ERR_|WebSocket connection to|status of 503/;
 
+/** What it logs when a request is refused. */
+export const REFUSALS = /status of 4\d\d/;
+
 export function launchChromium(): Promise<Browser> {
   const executablePath =
     process.env.CHROMIUM_PATH ||
@@ -21,7 +24,7 @@ export type PageOptions = { device?: BrowserContextOptions; expectedErrors?: Reg
 
 /**
  * Gives a test file one Chromium, and returns a way to open pages in it, each with a profile of its own.
- * A test fails if one of its pages throws, or logs an error that it did not expect.
+ * A test fails if one of its pages throws or logs an error that it did not expect.
  */
 export function useBrowser(): (options?: PageOptions) => Promise<Page> {
   let browser: Browser;
@@ -40,7 +43,7 @@ export function useBrowser(): (options?: PageOptions) => Promise<Page> {
   return async ({ device = DESKTOP, expectedErrors } = {}) => {
     const page = await (await browser.newContext(device)).newPage();
     page.setDefaultTimeout(WAIT_MS);
-    page.on("pageerror", (error) => errors.push(error.stack ?? error.message));
+    page.on("pageerror", (error) => expectedErrors?.test(error.message) || errors.push(error.stack ?? error.message));
     page.on("console", (message) => {
       if (message.type() === "error" && !expectedErrors?.test(message.text())) errors.push(message.text());
     });
@@ -50,7 +53,43 @@ export function useBrowser(): (options?: PageOptions) => Promise<Page> {
 
 export async function signIn(page: Page, engine: { url: string; token: string }): Promise<void> {
   await page.goto(`${engine.url}/#token=${encodeURIComponent(engine.token)}`);
-  await page.getByRole("heading", { name: "Sessions", exact: true }).waitFor();
+  await heading(page, "Sessions");
+}
+
+export function heading(page: Page, name: string): Promise<void> {
+  return page.getByRole("heading", { name, exact: true }).waitFor();
+}
+
+export function alertSays(page: Page, text: string | RegExp): Promise<void> {
+  return page.getByRole("alert").getByText(text).waitFor();
+}
+
+/** Fills the fields with these labels, and presses Enter in the last. */
+export async function submitForm(page: Page, fields: Record<string, string>): Promise<void> {
+  for (const [label, value] of Object.entries(fields)) await page.getByLabel(label, { exact: true }).fill(value);
+  await page.keyboard.press("Enter");
+}
+
+/** Picks from the menu of a session or an account. */
+export async function choose(page: Page, name: string, action: string): Promise<void> {
+  await page.getByRole("button", { name: `Actions for ${name}` }).click();
+  await page.getByRole("menuitem", { name: action }).click();
+}
+
+/** Presses a dialog's button and waits for the dialog to go. */
+export async function confirm(page: Page, action: string): Promise<void> {
+  const button = page.getByRole("dialog").getByRole("button", { name: action, exact: true });
+  await button.click();
+  await button.waitFor({ state: "detached" });
+}
+
+export async function signOut(page: Page): Promise<void> {
+  await page.getByTitle("Theme and account").click();
+  await page.getByRole("menuitem", { name: "Sign out" }).click();
+}
+
+export function storedToken(page: Page): Promise<string | null> {
+  return page.evaluate(() => localStorage.getItem("vogt.token:/"));
 }
 
 export async function openTerminal(page: Page, sessionId: string): Promise<void> {

@@ -19,7 +19,7 @@ export function LinksSection(): JSX.Element {
   }
 
   return (
-    <Panel title="View-only links" text="Each lets its holder watch one session, without signing in.">
+    <Panel title="View-only links" text="Each shows one session to whoever holds it.">
       <Answered query={links}>
         {(all) => (
           <CredentialList

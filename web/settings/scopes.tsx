@@ -4,14 +4,14 @@ import type { Scope } from "../../src/platform/access.ts";
 import { type Choice, ChoiceField } from "../ui/choice-field.tsx";
 import { Badge } from "../ui/status.tsx";
 
-const SHELL = "Starts, reads and types into every session. This is a shell on the machine.";
+const SHELL = "Uses every session. This is a shell on the machine.";
 
 const SCOPES: Record<Scope, Omit<Choice, "value">> = {
   writeback: { label: "Writeback", hint: "Sees the list of sessions." },
   read: { label: "Read-only", hint: "Sees the list of sessions, but no terminal." },
   "work.write": { label: "Write", hint: SHELL },
   "project.write": { label: "Project write", hint: SHELL },
-  admin: { label: "Admin", hint: "Also manages accounts and everyone's tokens, and reads the audit log." },
+  admin: { label: "Admin", hint: "Also accounts, everyone's tokens and the audit log." },
 };
 
 /** The other two add nothing without a core, so they are offered only where they are held already. */

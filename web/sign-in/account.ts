@@ -78,7 +78,7 @@ export function createAccount(baseUrl: URL): Account {
     const claimant = code ? stranger : new EngineClient(baseUrl, claim);
     const body = { ...admin, code, token_name: deviceName(navigator.userAgent) };
     const login = await claimant.request<Login>("POST", "api/install/bootstrap", body).catch((cause: unknown) => {
-      if (hasStatus(cause, 409)) throw new Error("The first admin exists already. Sign in with that account.");
+      if (hasStatus(cause, 409)) throw new Error("The first admin exists already. Reload this page to sign in.");
       throw hasStatus(cause, 401) ? new Error("That is neither the setup code nor the engine's token.") : cause;
     });
     keep(login.secret);

@@ -1,6 +1,6 @@
 import "./dialog.css";
 import type { JSX } from "@solidjs/web";
-import { createUniqueId, onSettled, Show } from "solid-js";
+import { createEffect, createUniqueId, onSettled, Show } from "solid-js";
 import { Button } from "./button.tsx";
 import { Notice } from "./states.tsx";
 import { createSubmission, type Fields } from "./submission.ts";
@@ -25,6 +25,8 @@ export function Dialog(props: DialogProps): JSX.Element {
     dialog.close();
   });
   onSettled(() => dialog.showModal());
+  // The error is at the foot of a form that may be taller than the screen.
+  createEffect(submission.error, (error) => void (error && dialog.scrollTo(0, dialog.scrollHeight)));
 
   return (
     <dialog ref={dialog} class="dialog" aria-labelledby={titleId} onClose={() => props.onClose()}>

@@ -57,7 +57,9 @@ export function RecordRow(props: RecordRowProps): JSX.Element {
         <span class="truncate">{props.name}</span>
         {props.badges}
       </div>
-      <p class="record-facts muted">{props.facts.filter(Boolean).join(" · ")}</p>
+      <p class="record-facts muted">
+        <For each={props.facts.filter(Boolean)}>{(fact) => <span>{fact}</span>}</For>
+      </p>
       <div class="record-action">{props.action}</div>
     </div>
   );

@@ -45,14 +45,19 @@ export function SecretDialog(props: SecretDialogProps): JSX.Element {
   );
 }
 
+/** Backward, so that the start of a long value stays in view. */
+function selectAll(input: HTMLInputElement): void {
+  input.setSelectionRange(0, input.value.length, "backward");
+}
+
 function CopyField(props: { label: string; value: string }): JSX.Element {
   let row!: HTMLDivElement;
   const [copied, setCopied] = createSignal(false);
 
   function copy(): void {
-    const input = row.querySelector("input");
-    input?.focus();
-    input?.setSelectionRange(0, props.value.length);
+    const input = row.querySelector("input") as HTMLInputElement;
+    input.focus();
+    selectAll(input);
     // Unlike the clipboard API, execCommand also works on plain HTTP.
     setCopied(document.execCommand("copy"));
   }
@@ -64,7 +69,7 @@ function CopyField(props: { label: string; value: string }): JSX.Element {
         class="mono"
         value={props.value}
         readonly
-        onFocus={(event) => event.currentTarget.select()}
+        onFocus={(event) => selectAll(event.currentTarget)}
       />
       <Button icon={copied() ? Check : Copy} onClick={copy}>
         {copied() ? "Copied" : "Copy"}
