@@ -9,7 +9,7 @@ import {
   submitForm,
   useBrowser,
 } from "../support/browser.ts";
-import { PASSWORD } from "../support/credentials.ts";
+import { PASSWORD, withToken } from "../support/credentials.ts";
 import { startEngine, type TestEngine } from "../support/engine.ts";
 
 const newPage = useBrowser();
@@ -57,10 +57,13 @@ test("the break-glass token serves as the setup code", async () => {
   await expectAdminLogin(page);
 });
 
-test("the break-glass link offers the first account, which can be skipped and made later without a code", async () => {
+test.each([
+  ["the break-glass token", () => engine],
+  ["a token made with it", () => withToken(engine.api, ["admin"], { actor_kind: "person" })],
+])("a link with %s offers the first account, to skip and make later without a code", async (_, bearer) => {
   const page = await newPage();
   const setUp = page.getByRole("link", { name: "Set up" });
-  await signIn(page, engine);
+  await signIn(page, await bearer());
   await setUp.waitFor();
   await page.getByRole("button", { name: "Skip" }).click();
   await setUp.waitFor({ state: "detached" });

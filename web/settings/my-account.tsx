@@ -4,7 +4,7 @@ import type { Token } from "../../src/auth/model.ts";
 import { EngineContext, type Identity, nameOf } from "../engine/engine.ts";
 import { Answered, createQuery } from "../engine/query.tsx";
 import { hasStatus, tooManyAttempts } from "../engine/refusal.ts";
-import { SetupNotice } from "../sign-in/first-run.tsx";
+import { mayClaim, SetupNotice } from "../sign-in/first-run.tsx";
 import { NewPasswordFields, newPassword } from "../sign-in/password-fields.tsx";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
@@ -26,17 +26,17 @@ const SIGNED_IN: Record<string, string> = {
 };
 
 export function MyAccountSection(): JSX.Element {
-  const { auth, config } = useContext(EngineContext);
+  const engine = useContext(EngineContext);
   return (
-    <Show when={auth()?.identity}>
+    <Show when={engine.auth()?.identity}>
       {(identity) => (
         <Switch fallback={<Profile identity={identity()} />}>
-          <Match when={config()?.vogt.configured}>
+          <Match when={engine.config()?.vogt.configured}>
             <Profile identity={identity()}>
               <CoreNotice subject="Passwords and logins" />
             </Profile>
           </Match>
-          <Match when={identity().credential === "break-glass"}>
+          <Match when={mayClaim(engine)}>
             <Profile identity={identity()}>
               <SetupNotice />
             </Profile>

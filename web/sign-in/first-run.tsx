@@ -64,7 +64,12 @@ function skippedKey({ client }: Engine): string {
   return `vogt.first-run-skipped:${client.baseUrl.pathname}`;
 }
 
-/** For someone who came in by the break-glass token. It stands beside the sessions, so the link still leads to work. */
+/** True of the break-glass token, and of a person's admin token made with it. */
+export function mayClaim({ auth, can }: Engine): boolean {
+  return can("admin") && can("person") && auth()?.identity.account_id === undefined;
+}
+
+/** Stands beside the sessions, so that a sign-in link still leads straight to work. */
 export function FirstRunOffer(): JSX.Element {
   const engine = useContext(EngineContext);
   const [skipped, setSkipped] = createSignal(localStorage.getItem(skippedKey(engine)) !== null);
@@ -73,7 +78,7 @@ export function FirstRunOffer(): JSX.Element {
     setSkipped(true);
   };
   return (
-    <Show when={!skipped() && engine.auth()?.identity.credential === "break-glass"}>
+    <Show when={!skipped() && mayClaim(engine)}>
       <SetupNotice bar>
         <Button variant="ghost" onClick={skip}>
           Skip

@@ -67,7 +67,7 @@ function CopyField(props: { label: string; value: string }): JSX.Element {
       <TextField
         label={props.label}
         class="mono"
-        value={props.value}
+        defaultValue={props.value}
         readonly
         onFocus={(event) => selectAll(event.currentTarget)}
       />
