@@ -10,7 +10,8 @@ const DETACH = "C-\\";
 const FLAGS = ["alternate_on", "cursor_flag", "insert_flag", "keypad_flag", "keypad_cursor_flag", "mouse_any_flag"];
 const MODES = [...FLAGS, "origin_flag", "wrap_flag", "scroll_region_upper", "pane_tabs", "pane_title"];
 /** What a full-screen program might leave on. */
-const DISORDER = "\x1b[?1049h\x1b[?1003;1006;2004;1h\x1b=\x1b[3g\x1b]2;theirs\x07\x1b[3;9r\x1b[4h\x1b[?7;25l\x1b[Hwild";
+const DISORDER =
+  "\x1b[?1049h\x1b[?1003;1006;2004;1h\x1b=\x1b[3g\x1b]2;theirs\x07\x1b[3;9r\x1b[4h\x1b[?7;25l\x1b[Hrecording";
 
 let engine: TestEngine;
 beforeAll(async () => {
@@ -82,6 +83,7 @@ test("edits a file in a full-screen editor, outlives an engine restart, and leav
   await eventually(async () => expect(await engine.api.summary(id)).toMatchObject({ cols: 70, rows: 20 }));
   await sameScreen(terminal, id);
 
+  terminal.on("resize-window", "-x", "100", "-y", "24");
   terminal.type(":wq\r");
   await terminal.shows("saved-0");
   await sameScreen(terminal, id);
@@ -114,8 +116,8 @@ test.each(Object.keys(WAYS_OUT))("the terminal is restored after %s", async (way
   const [code, message, leave] = WAYS_OUT[way];
   const own = await withToken(engine.api);
   const { id } = await engine.recorder({ args: ["--print", DISORDER], cols: 100, rows: 24 });
-  const terminal = await attached(id, "wild", { variables: `VOGT_HTTP_TOKEN=${own.token}` });
-  expect(terminal.format(...FLAGS)).toBe("1 0 1 1 1 1");
+  const terminal = await attached(id, "recording", { variables: `VOGT_HTTP_TOKEN=${own.token}` });
+  await eventually(() => expect(terminal.format(...FLAGS)).toBe("1 0 1 1 1 1"));
   await leave({ terminal, id, own });
   await terminal.backWith(code, message);
 });
