@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { listProcesses } from "../src/platform/processes.ts";
+import { Emulator } from "../src/screen/emulator.ts";
 import { withToken } from "./support/credentials.ts";
 import { startEngine, type TestEngine } from "./support/engine.ts";
 import { eventually } from "./support/eventually.ts";
@@ -161,6 +162,25 @@ test("another detach key works in the kitty protocol, and frees the usual one", 
   terminal.type("\x1c\x1b[113;5u");
   await terminal.backWith(0, "detached");
   await eventually(() => expect(read().toString()).toBe("\x1c"));
+});
+
+test("keyboard protocols and colours, which tmux does not keep, are undone too", async () => {
+  const changes = "\x1b[>1u\x1b[>4;2m\x1b[5 q\x1b]11;#102030\x07\x1b[?1049h\x1b[>3u\x1b[>7urecording";
+  const { id } = await engine.recorder({ args: ["--print", changes] });
+  const outer = await engine.api.run(`vogt-engine attach ${id}`);
+  const state = async () => {
+    const terminal = new Emulator({ cols: 120, rows: 40 });
+    terminal.write(await engine.api.output(outer));
+    return (
+      Buffer.from(terminal.frame())
+        .toString()
+        .match(/\x1b(\[>[\d;]+[um]|\[\d q|\]11)/g) ?? []
+    );
+  };
+  await eventually(async () => expect(await state()).toHaveLength(6));
+  await engine.api.type(outer, "\x1b[27;5;92~");
+  expect((await engine.api.exited(outer)).exit_code).toBe(0);
+  expect(await state()).toEqual([]);
 });
 
 test("a view-only link watches, cropped to fit, and can neither type nor resize", async () => {

@@ -91,6 +91,8 @@ describe("sessions", () => {
     const before = asked();
     const waiting = engine.cli(["wait", id, "-u", "exited"]);
     await engine.printed.until(() => asked() > before);
+    // A request is logged just before it is answered; the next one comes after that answer.
+    await engine.api.summary(id);
     await engine.restart();
     await engine.api.submit(id, "");
     expect(await waiting).toEqual({ exitCode: 7, stdout: "exited with code 7\n", stderr: "" });

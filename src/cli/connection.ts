@@ -142,5 +142,7 @@ function bypassProxy(url: string): void {
 }
 
 function unreachable(url: string, cause: unknown): CommandError {
-  return new CommandError(`cannot reach the engine at ${url}: ${printable(messageOf(cause))}`, EXIT.unreachable);
+  // Bun's later sentences are advice for programmers.
+  const [reason = ""] = messageOf(cause).split(". ");
+  return new CommandError(`cannot reach the engine at ${url}: ${printable(reason)}`, EXIT.unreachable);
 }
