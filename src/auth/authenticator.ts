@@ -33,6 +33,9 @@ export type AuthenticatorParts = {
   askCore: ((token: string) => Promise<Caller>) | undefined;
 };
 
+/** Lets something that rests on a credential check it later. A core can be asked only with the secret itself. */
+export type CredentialReference = { digest: string } | { secret: string };
+
 type Watcher = { caller: Caller; onLost(refusal: Refusal): void };
 
 /** Says who a bearer token is, and tells those who hold something open when that stops being so. */
@@ -68,6 +71,23 @@ export class Authenticator implements Gate {
     }
     tokens.noteUse(found.token);
     return caller;
+  }
+
+  referenceTo(token: string, caller: Caller): CredentialReference {
+    if (caller.credential === "core") return { secret: token };
+    // The command line's break-glass token lasts for one run, so it stands for the lasting one.
+    const [lasting = token] = this.parts.breakGlassTokens;
+    return { digest: digestOf(caller === BREAK_GLASS ? lasting : token) };
+  }
+
+  /** Who the credential is now. This does not count as a use of it. */
+  async resolve(reference: CredentialReference): Promise<Caller> {
+    if ("secret" in reference) return this.authenticate(reference.secret);
+    const fixed = this.fixed.find(([digest]) => digest.toString() === reference.digest);
+    if (fixed) return fixed[1];
+    const found = this.parts.tokens.findByDigest(reference.digest);
+    if (!found || (this.parts.askCore && !found.token.sessionId)) throw invalidToken();
+    return callerOf(found.token, found.account);
   }
 
   watch(token: string, caller: Caller, onLost: (refusal: Refusal) => void): () => void {

@@ -20,6 +20,8 @@ export type TokenDraft = Pick<TokenRecord, Required> &
 
 export type Minted = { record: TokenRecord; secret: string };
 
+type FoundToken = { token: TokenRecord; account: AccountRecord | null };
+
 export function digestOf(secret: string): string {
   return new Bun.CryptoHasher("sha256").update(secret).digest("hex");
 }
@@ -44,12 +46,16 @@ export class TokenStore {
     return { record: this.database.insert(tokens).values(values).returning().get(), secret };
   }
 
-  find(secret: string): { token: TokenRecord; account: AccountRecord | null } | undefined {
+  find(secret: string): FoundToken | undefined {
+    return this.findByDigest(digestOf(secret));
+  }
+
+  findByDigest(digest: string): FoundToken | undefined {
     return this.database
       .select({ token: tokens, account: accounts })
       .from(tokens)
       .leftJoin(accounts, eq(tokens.accountId, accounts.id))
-      .where(eq(tokens.digest, digestOf(secret)))
+      .where(eq(tokens.digest, digest))
       .get();
   }
 

@@ -58,6 +58,11 @@ export function isAdmin(caller: Caller): boolean {
   return caller.credential === "break-glass" || caller.scopes.includes("admin");
 }
 
+/** Equal for every credential of one person or agent, and for no namesake. */
+export function actorKey({ credential, accountId, name }: Caller): string {
+  return `${credential === "core" ? "core" : (accountId ?? "")} ${name}`;
+}
+
 export function invalidToken(): Refusal {
   return new Refusal("unauthorized", "the bearer token is not valid here");
 }

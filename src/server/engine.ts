@@ -17,6 +17,7 @@ import { createCore } from "./core.ts";
 import { EventStreams } from "./events.ts";
 import { createIdentity } from "./identity.ts";
 import { Listener } from "./listener.ts";
+import { createPush } from "./push.ts";
 import { Router } from "./router.ts";
 import { statusOperations } from "./status.ts";
 import { WebApp } from "./web-app.ts";
@@ -31,10 +32,11 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
   const audit = new AuditLog(core.database, log, config.audit_max_entries);
   const dispatcher = new Dispatcher(config.token_mutating_request_limit_per_minute, audit);
   const { gate, ...identity } = createIdentity(core, audit);
+  const push = createPush(core, gate, audit, lifetime.signal);
   const streams = new EventStreams(events);
   const sessions = sessionOperations(registry, core.changes);
   const inbox = inboxOperations(core.inbox);
-  const status = statusOperations({ core, streams, socketCount: () => listener.socketCount });
+  const status = statusOperations({ core, streams, push, socketCount: () => listener.socketCount });
   const tools = [...sessionTools(sessions, registry), statusTool(status)];
   const router = new Router({
     operations: [
@@ -42,12 +44,13 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
       streams.operation(),
       ...Object.values(sessions),
       ...Object.values(inbox),
+      ...push.operations,
       ...identity.operations,
       audit.operation(),
       clientLogOperation(log),
       mcpOperation({ tools, dispatcher, log }, { hasCore: vogtCore !== undefined }),
     ],
-    sockets: [attachRoute({ registry, gate, audit, log })],
+    sockets: [attachRoute({ registry, presence: push.presence, gate, audit, log })],
     webApp: new WebApp(WEB_DIR),
     gate,
     dispatcher,
@@ -59,6 +62,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
   const url = listener.localUrl;
   core.launcher.engineUrl = url;
   announce(paths, { pid: process.pid, url, token: identity.localToken }, log);
+  push.start();
   core.host.ensureRunning().catch((error) => log.error({ err: error }, "could not start the PTY host"));
   if (vogtCore?.stackSecret) {
     void followCore({ core: vogtCore, events, everyMs: config.vogt_core_poll_ms, log }, lifetime.signal);

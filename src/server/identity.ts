@@ -9,13 +9,12 @@ import { tokenOperations } from "../auth/token-operations.ts";
 import { userOperations } from "../auth/user-operations.ts";
 import { CoreIdentities } from "../front-door/core-identities.ts";
 import { FrontDoor } from "../front-door/front-door.ts";
-import type { Gate } from "../platform/access.ts";
 import type { AuditSink } from "../platform/dispatcher.ts";
 import type { Operation } from "../platform/operation.ts";
 import type { Core } from "./core.ts";
 
 export type IdentityServices = {
-  gate: Gate;
+  gate: Authenticator;
   operations: Operation[];
   /** The break-glass token of this run, for this machine's command line. */
   localToken: string | undefined;

@@ -7,6 +7,7 @@ import { type Operation, operation } from "../platform/operation.ts";
 import { OK, Ok } from "../platform/schema.ts";
 import type { Core } from "./core.ts";
 import type { EventStreams } from "./events.ts";
+import type { Push } from "./push.ts";
 import { readinessChecks } from "./readiness.ts";
 import { AuthCheck, OperationalStatus, PublicConfig, Readiness } from "./status-model.ts";
 
@@ -20,9 +21,9 @@ const BUILD = {
   release_url: null,
 };
 
-export type StatusParts = { core: Core; streams: EventStreams; socketCount(): number };
+export type StatusParts = { core: Core; streams: EventStreams; push: Push; socketCount(): number };
 
-export function statusOperations({ core, streams, socketCount }: StatusParts): Operation[] {
+export function statusOperations({ core, streams, push, socketCount }: StatusParts): Operation[] {
   const { config, registry } = core;
   const storage = { state_dir: config.state_dir, workspace_root: config.workspace_root };
   return [
@@ -120,10 +121,10 @@ export function statusOperations({ core, streams, socketCount }: StatusParts): O
       run: () => ({
         ...BUILD,
         session_count: registry.list().length,
-        push_subscription_count: 0,
+        push_subscription_count: push.subscriptionCount(),
         gui_process_count: 0,
         gui_stream_configured: false,
-        fcm_enabled: false,
+        fcm_enabled: push.fcmEnabled,
         history: {
           enabled: false,
           archived_session_count: null,

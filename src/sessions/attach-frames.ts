@@ -15,6 +15,8 @@ export type ClientFrame =
   | AuthFrame
   | { type: "resize"; cols: number; rows: number }
   | { type: "ping"; id?: number }
+  /** Whether a person has the session in front of them. A yes holds for 15 seconds. */
+  | { type: "presence"; looking: boolean }
   /** How many more binary bytes, snapshot or live, the client has processed since its last `ack`. */
   | { type: "ack"; bytes: number };
 

@@ -10,6 +10,7 @@ import { classifyReply } from "../screen/replies.ts";
 import { type AuthFrame, CLOSE_AUTH_TIMEOUT, CLOSE_NO_SESSION, CLOSE_UNAUTHORIZED } from "./attach-frames.ts";
 import { typeInto } from "./input.ts";
 import { Cols, Rows } from "./model.ts";
+import type { Attention, Presence } from "./presence.ts";
 import type { SessionRegistry } from "./registry.ts";
 import type { Session } from "./session.ts";
 import { Viewer, type ViewerSocket } from "./viewer.ts";
@@ -31,10 +32,10 @@ const Auth = Type.Object({
 });
 const Size = Type.Object({ cols: Cols, rows: Rows });
 
-export type AttachParts = { registry: SessionRegistry; gate: Gate; audit: AuditSink; log: Log };
+export type AttachParts = { registry: SessionRegistry; presence: Presence; gate: Gate; audit: AuditSink; log: Log };
 
 type Message = string | Uint8Array;
-type Attached = { caller: Caller; session: Session; viewer: Viewer; acknowledges: boolean };
+type Attached = { caller: Caller; session: Session; viewer: Viewer; attention: Attention; acknowledges: boolean };
 
 export function attachRoute(parts: AttachParts): SocketRoute {
   return {
@@ -91,6 +92,7 @@ class Attachment implements SocketHandler {
     clearTimeout(this.authTimer);
     this.stopWatching?.();
     this.attached?.viewer.close();
+    this.attached?.attention.report(false);
   }
 
   private async signIn(frame: unknown): Promise<void> {
@@ -109,7 +111,8 @@ class Attachment implements SocketHandler {
       const session = registry.get(id);
       this.stopWatching = gate.watch(auth.token, caller, (refusal) => this.fail(refusal));
       const viewer = new Viewer(session, this.socket, auth, (error) => this.fail(error));
-      this.attached = { caller, session, viewer, acknowledges: auth.window_bytes !== undefined };
+      const attention = this.parts.presence.track(session.id, caller);
+      this.attached = { caller, session, viewer, attention, acknowledges: auth.window_bytes !== undefined };
       for (const message of early.splice(0)) this.message(message);
     } catch (error) {
       this.fail(error);
@@ -162,6 +165,9 @@ class Attachment implements SocketHandler {
         viewer.pump();
         viewer.send({ type: "pong", id: typeof frame.id === "number" ? frame.id : 0, pos: viewer.position });
         return true;
+      case "presence":
+        attached.attention.report(frame.looking === true);
+        return true;
       case "ack":
         if (acknowledges && Value.Check(Count, frame.bytes)) viewer.acknowledge(frame.bytes);
         return acknowledges;
@@ -175,6 +181,7 @@ class Attachment implements SocketHandler {
 
   private type(attached: Attached, bytes: Uint8Array): void {
     if (this.isAnsweredAlready(attached, bytes)) return;
+    attached.attention.typed(bytes);
     this.attempt(attached, "session.input", () => typeInto(attached.session, { bytes }));
   }
 

@@ -65,6 +65,15 @@ export const SETTINGS = {
   vogt_import_root: optional(value.path, { env: "VOGT_IMPORT_ROOT" }),
   vogt_engine_state_dir: optional(value.path, { env: "VOGT_ENGINE_STATE_DIR" }),
 
+  vapid_subject: setting(value.contactUrl, () => "mailto:admin@example.com"),
+  push_allow_insecure_endpoints: setting(value.flag, () => false),
+  push_settle_ms: setting(value.integer(0, HOUR_MS), () => 2000),
+  push_drift_window_ms: setting(value.integer(0, HOUR_MS), () => 10_000),
+  idle_stall_after_ms: setting(value.integer(10, 168 * HOUR_MS), () => 600_000),
+  fcm_service_account_file: optional(value.path),
+  fcm_service_account_json: optional(value.text, { secret: true }),
+  fcm_api_url: setting(value.httpUrl, () => "https://fcm.googleapis.com"),
+
   default_shell: setting(value.text, () => process.env.SHELL || Bun.which("bash") || "/bin/sh"),
   default_cwd: optional(value.text),
   session_templates: optional(value.structured(Type.Array(ConfiguredTemplate))),

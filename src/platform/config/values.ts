@@ -92,6 +92,12 @@ export const httpUrl: Parse<string> = (raw) => {
   return url.href.replace(/\/+$/, "");
 };
 
+export const contactUrl: Parse<string> = (raw) => {
+  const contact = text(raw);
+  if (/^(mailto:\S+@|https:\/\/)\S+$/.test(contact) && URL.canParse(contact)) return contact;
+  throw new Error("expected a mailto: address or an https URL");
+};
+
 export const MIN_TOKEN_LENGTH = 16;
 
 export const token: Parse<string> = (raw) => {

@@ -1,0 +1,44 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Courier } from "./courier.ts";
+import type { Notice } from "./notice.ts";
+
+const MAX_WAITING = 32;
+const RETRY_DELAYS_MS = [1000, 5000, 25_000];
+const MAX_RETRY_AFTER_MS = 120_000;
+
+type Queue = { waiting: number; last: Promise<unknown> };
+
+/** Sends each subscription's notices in order, with retries. A slow receiver holds up no other. */
+export class Outbox {
+  private readonly queues = new Map<string, Queue>();
+
+  constructor(
+    private readonly courier: Pick<Courier, "attempt">,
+    private readonly lifetime: AbortSignal,
+  ) {}
+
+  /** False when it was not delivered, and a later try might succeed. `isWanted` is asked before each attempt. */
+  async send(id: string, notice: Notice, isWanted: () => boolean): Promise<boolean> {
+    const queue = this.queues.getOrInsert(id, { waiting: 0, last: Promise.resolve() });
+    if (queue.waiting >= MAX_WAITING) return false;
+    queue.waiting++;
+    const delivery = queue.last.then(() => this.persist(id, notice, isWanted));
+    queue.last = delivery.catch(() => undefined);
+    try {
+      return await delivery;
+    } finally {
+      if (--queue.waiting === 0) this.queues.delete(id);
+    }
+  }
+
+  private async persist(id: string, notice: Notice, isWanted: () => boolean): Promise<boolean> {
+    for (let failures = 0; isWanted(); failures++) {
+      const error = await this.courier.attempt(id, notice);
+      if (error?.kind !== "transient") return true;
+      const [backOffMs, askedMs = 0] = [RETRY_DELAYS_MS[failures], error.retryAfterMs];
+      if (backOffMs === undefined || askedMs > MAX_RETRY_AFTER_MS) return false;
+      await sleep(Math.max(backOffMs, askedMs), undefined, { signal: this.lifetime });
+    }
+    return false;
+  }
+}

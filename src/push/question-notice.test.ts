@@ -1,0 +1,33 @@
+import { expect, test } from "bun:test";
+import { actionsFor, questionNotice } from "./question-notice.ts";
+
+const item = {
+  id: "a/b",
+  kind: "approval",
+  title: "deploy",
+  question: "Do you want to proceed?",
+  detail: "make install",
+  options: [
+    { number: 1, label: "Yes", effect: "allow" },
+    { number: 2, label: "No", effect: "deny" },
+  ],
+};
+
+test("the command leads, then the question and the deadline", () => {
+  const deadline_at = new Date(Date.now() + 300_000).toISOString();
+  expect(questionNotice({ ...item, deadline_at })).toMatchObject({
+    title: "deploy needs approval",
+    body: "make install\nDo you want to proceed?\nAnswer within 5 minutes.",
+    data: { url: "/#/inbox/a%2Fb" },
+    expiresAt: Date.parse(deadline_at),
+  });
+});
+
+test("Allow is offered only for a command that a notification shows whole", () => {
+  expect(actionsFor({ ...item, detail: "x".repeat(160) })).toEqual(["allow", "deny"]);
+  expect(actionsFor({ ...item, detail_clipped: true })).toEqual(["deny"]);
+  for (const detail of ["", "x".repeat(161), "漢".repeat(81), "ls\n\n\n\nrm x", "ls \u202ex mr", "ls\rrm x"]) {
+    expect(actionsFor({ ...item, detail })).toEqual(["deny"]);
+  }
+  expect(actionsFor({ ...item, options: [{ number: 1, label: "Blue" }] })).toEqual([]);
+});

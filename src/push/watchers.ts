@@ -1,0 +1,81 @@
+import ms from "ms";
+import type { Inbox } from "../inbox/inbox.ts";
+import type { Bus } from "../platform/bus.ts";
+import type { Config } from "../platform/config/load.ts";
+import type { SessionRegistry } from "../sessions/registry.ts";
+import type { Session } from "../sessions/session.ts";
+import type { Background } from "./background.ts";
+import type { Preference } from "./model.ts";
+import { counted, type Notice, sessionLink } from "./notice.ts";
+import type { Notifier } from "./notifier.ts";
+
+export type WatcherParts = {
+  config: Config;
+  registry: SessionRegistry;
+  inbox: Inbox;
+  notifier: Notifier;
+  background: Background;
+};
+
+/** What sessions do that is worth a notification and is not a question. */
+export class SessionWatcher {
+  constructor(private readonly parts: WatcherParts) {
+    parts.registry.events.subscribe(({ event, session }) => {
+      if (event.type === "activity") this.watchForStall(session);
+      if (event.type === "activity" && event.state === "errored") this.errored(session);
+    });
+  }
+
+  /** A stall that is due was announced by the engine before this one, or passed while none ran. */
+  resume(): void {
+    for (const session of this.parts.registry.list()) if (this.msToStall(session) > 0) this.watchForStall(session);
+  }
+
+  private errored(session: Session): void {
+    const { exitCode } = session.record;
+    const body = exitCode === null || exitCode < 0 ? "Its process was lost." : `It exited with code ${exitCode}.`;
+    this.tell(session, "errored", "errored", { title: `${session.record.name} failed`, body });
+  }
+
+  private msToStall({ record }: Session): number {
+    return record.activityChangedAt + this.parts.config.idle_stall_after_ms - Date.now();
+  }
+
+  private watchForStall(session: Session): void {
+    const { background, config } = this.parts;
+    const key = `stall ${session.id}`;
+    background.cancel(key);
+    if (session.record.activity !== "idle") return;
+    background.after(key, this.msToStall(session), () => {
+      if (this.isAsking(session)) return;
+      const body = `It has printed nothing for ${ms(config.idle_stall_after_ms, { long: true })}.`;
+      this.tell(session, "idle_stall", "idle-stall", { title: `${session.record.name} has gone quiet`, body });
+    });
+  }
+
+  /** Its question says more, and must not be replaced. */
+  private isAsking({ id }: Session): boolean {
+    return this.parts.inbox.list().some(({ session_id }) => session_id === id);
+  }
+
+  private tell({ id }: Session, preference: Preference, kind: string, text: Omit<Notice, "data" | "subject">): void {
+    this.parts.notifier.notify({ ...text, preference, data: { kind, ...sessionLink(id) }, subject: id, urgent: true });
+  }
+}
+
+/** The first drift opens a window, and all that falls inside it makes one notification. */
+export function watchDrift(
+  events: Pick<Bus<{ value: { type: string; kind?: string } }>, "subscribe">,
+  { config, notifier, background }: WatcherParts,
+): void {
+  let count = 0;
+  events.subscribe(({ value: { type, kind } }) => {
+    if (type !== "vogt-changed" || kind !== "drift.raised" || ++count > 1) return;
+    background.after("drift", config.push_drift_window_ms, () => {
+      const body = `${counted(count, "new proposal")} to rule on.`;
+      const data = { kind: "drift", url: "/#/", count };
+      count = 0;
+      notifier.notify({ preference: "drift", title: "Drift was raised", body, data, subject: "drift" });
+    });
+  });
+}

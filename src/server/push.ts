@@ -1,0 +1,72 @@
+import type { Authenticator } from "../auth/authenticator.ts";
+import type { AuditSink } from "../platform/dispatcher.ts";
+import type { Operation } from "../platform/operation.ts";
+import { Background } from "../push/background.ts";
+import { AnswerButtons } from "../push/buttons.ts";
+import { Courier } from "../push/courier.ts";
+import type { Notice } from "../push/notice.ts";
+import { Notifier } from "../push/notifier.ts";
+import { pushOperations } from "../push/operations.ts";
+import { Outbox } from "../push/outbox.ts";
+import { QuestionPusher } from "../push/questions.ts";
+import { Subscriptions } from "../push/subscriptions.ts";
+import { Fcm } from "../push/transports/fcm.ts";
+import { loadServiceAccount } from "../push/transports/service-account.ts";
+import { WebPush } from "../push/transports/web-push.ts";
+import { SessionWatcher, watchDrift } from "../push/watchers.ts";
+import { Presence } from "../sessions/presence.ts";
+import type { Core } from "./core.ts";
+
+const MINUTE_MS = 60_000;
+const REFUSED_BY_APPLE = /(localhost|\.local|\.invalid)([:/]|$)/i;
+
+export type Push = {
+  operations: Operation[];
+  presence: Presence;
+  fcmEnabled: boolean;
+  subscriptionCount(): number;
+  /** For news that is not a question; a question goes to the Inbox, which pushes it. */
+  notify(notice: Notice): void;
+  /** Call once the sessions are adopted. */
+  start(): void;
+};
+
+export function createPush(core: Core, credentials: Authenticator, audit: AuditSink, lifetime: AbortSignal): Push {
+  const { config, database, inbox, registry, log } = core;
+  const allowInsecure = config.push_allow_insecure_endpoints;
+  if (REFUSED_BY_APPLE.test(config.vapid_subject)) log.warn("Apple devices refuse a vapid_subject with no real domain");
+  const account = loadServiceAccount(config, log);
+  const fcm = account && new Fcm(account, config.fcm_api_url);
+  const fcmEnabled = fcm !== undefined;
+  const webPush = new WebPush(database, config.vapid_subject);
+
+  const background = new Background(log, lifetime);
+  const presence = new Presence(log);
+  const subscriptions = new Subscriptions(database, credentials);
+  const courier = new Courier({ subscriptions, inbox, webPush, fcm, allowInsecure, log, lifetime });
+  const outbox = new Outbox(courier, lifetime);
+  const notifier = new Notifier({ subscriptions, courier, outbox, presence, background });
+  const buttons = new AnswerButtons({ database, inbox, subscriptions, audit, log });
+  const shared = { inbox, subscriptions, notifier, buttons, background };
+  const questions = new QuestionPusher({ ...shared, database, presence, outbox, settleMs: config.push_settle_ms });
+  const sessions = new SessionWatcher({ ...shared, config, registry });
+  watchDrift(core.events.appended, { ...shared, config, registry });
+  core.tokens.weakened.subscribe(() => background.run(() => subscriptions.removeOrphans()));
+
+  const tend = (): Promise<unknown> => {
+    questions.reviewAll();
+    return Promise.all([subscriptions.removeOrphans(), notifier.flushDigests(subscriptions.all())]);
+  };
+  return {
+    operations: pushOperations({ ...shared, webPush, credentials, allowInsecure, fcmEnabled }),
+    presence,
+    fcmEnabled,
+    subscriptionCount: () => subscriptions.all().length,
+    notify: (notice) => notifier.notify(notice),
+    start() {
+      sessions.resume();
+      background.run(tend);
+      background.every("tend", MINUTE_MS, tend);
+    },
+  };
+}
