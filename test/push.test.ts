@@ -59,7 +59,10 @@ describe("subscriptions", () => {
     expect(await api.post("/api/push/subscribe", device.subscription)).toEqual(changed);
     const [listed, ...others] = await list();
     expect(others).toEqual([]);
-    expect(listed).toMatchObject({ kind: { kind: "web-push", endpoint_host: "127.0.0.1" }, pending_digest_since: null });
+    expect(listed).toMatchObject({
+      kind: { kind: "web-push", endpoint_host: "127.0.0.1" },
+      pending_digest_since: null,
+    });
     expect(JSON.stringify(listed)).not.toMatch(new RegExp(`/push/|${device.subscription.auth}`));
     expect(await api.get("/api/status")).toMatchObject({ push_subscription_count: 1, fcm_enabled: true });
 
@@ -124,7 +127,10 @@ describe("subscriptions", () => {
     const admin = await loggedIn(strict, "admin", ["admin"]);
     await admin.post("/api/push/subscribe", webhook);
     await admin.post("/api/push/subscribe", { kind: "fcm", token: "a-device" });
-    expect(await sendTest({}, admin)).toMatchObject({ ok: 1, errors: [{ error: expect.stringMatching(/not set up/) }] });
+    expect(await sendTest({}, admin)).toMatchObject({
+      ok: 1,
+      errors: [{ error: expect.stringMatching(/not set up/) }],
+    });
     await loggedIn(strict, "other-admin", ["admin"]);
     await strict.api.patch("/api/auth/users/admin", { scopes: ["work.write"] });
     expect(await sendTest({}, admin)).toMatchObject({ ok: 0, fail: 2 });

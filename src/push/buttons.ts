@@ -74,7 +74,8 @@ export class AnswerButtons {
     // Guesses share one allowance, and so cannot use up a real device's.
     const wait = this.presses.take(subscription?.id ?? "unknown");
     if (wait > 0) throw new Refusal("rate-limited", `${PRESSES_A_MINUTE} presses a minute`, wait);
-    if (!record || !subscription) throw new Refusal("unauthorized", "this button is no longer valid; nothing was typed");
+    if (!record || !subscription)
+      throw new Refusal("unauthorized", "this button is no longer valid; nothing was typed");
 
     const note = { target: record.itemId, detail: { action, subscription: subscription.id } };
     const audited = { ...call, caller: subscription.owner };

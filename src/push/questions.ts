@@ -10,7 +10,7 @@ import type { Notifier } from "./notifier.ts";
 import type { Outbox } from "./outbox.ts";
 import { questionNotice, wordingOf } from "./question-notice.ts";
 import type { Subscriptions } from "./subscriptions.ts";
-import { pushSettledQuestions as settled, type Subscription } from "./tables.ts";
+import { type Subscription, pushSettledQuestions as settled } from "./tables.ts";
 
 /** The same words again wait this long. They are not dropped, since an agent may really be asking twice. */
 const REPEAT_AFTER_MS = 30_000;
@@ -68,7 +68,9 @@ export class QuestionPusher {
     if (!item) return;
     const rows = database.select().from(settled).where(eq(settled.itemId, itemId)).all();
     const done = new Set(rows.map(({ subscriptionId }) => subscriptionId));
-    const owed = subscriptions.all().filter(({ id, createdAt }) => !done.has(id) && createdAt <= Date.parse(item.since));
+    const owed = subscriptions
+      .all()
+      .filter(({ id, createdAt }) => !done.has(id) && createdAt <= Date.parse(item.since));
     await Promise.all(owed.map((subscription) => this.offer(subscription, item)));
   }
 

@@ -1,4 +1,12 @@
-import { createDecipheriv, createECDH, createPublicKey, generateKeyPairSync, hkdfSync, randomBytes, verify } from "node:crypto";
+import {
+  createDecipheriv,
+  createECDH,
+  createPublicKey,
+  generateKeyPairSync,
+  hkdfSync,
+  randomBytes,
+  verify,
+} from "node:crypto";
 import { Arrivals } from "./eventually.ts";
 
 /** A loopback server that can be told to fail. */
@@ -131,7 +139,11 @@ export class FcmService extends Receiver {
     demand(this.validTokens.has(headers.authorization?.replace("Bearer ", "")), 401, "UNAUTHENTICATED");
     const { message } = JSON.parse(body);
     demand(message.token !== "uninstalled", 404, "UNREGISTERED");
-    demand(Object.values(message.data).every((value) => typeof value === "string"), 400, "data holds only strings");
+    demand(
+      Object.values(message.data).every((value) => typeof value === "string"),
+      400,
+      "data holds only strings",
+    );
     this.messages.push(message);
     return Response.json({ name: "projects/a-project/messages/1" });
   }
