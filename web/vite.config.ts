@@ -10,8 +10,13 @@ export default defineConfig({
     // The content security policy allows files, not data: URLs.
     assetsInlineLimit: 0,
     chunkSizeWarningLimit: 600,
-    // The terminal shares the engine's guards, and has no use for the emulator that their module imports.
-    rolldownOptions: { treeshake: { moduleSideEffects: (id) => !id.includes("@xterm/headless") } },
+    rolldownOptions: {
+      input: { index: "index.html", sw: "notifications/service-worker.ts" },
+      // The worker's address decides its scope, and must outlast upgrades.
+      output: { entryFileNames: ({ name }) => (name === "sw" ? "sw.js" : "assets/[name]-[hash].js") },
+      // The terminal shares the engine's guards, and has no use for the emulator that their module imports.
+      treeshake: { moduleSideEffects: (id) => !id.includes("@xterm/headless") },
+    },
   },
   server: { proxy: { "/api": { target: "http://127.0.0.1:8910", ws: true } } },
 });

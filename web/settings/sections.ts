@@ -1,6 +1,7 @@
-import { CircleUserRound, type IconNode, KeyRound, Link, Users } from "lucide";
+import { Bell, CircleUserRound, type IconNode, KeyRound, Link, Users } from "lucide";
 import type { Component } from "solid-js";
 import type { Need } from "../engine/engine.ts";
+import { NotificationsSection } from "../notifications/notifications-section.tsx";
 import { AccountsSection } from "./accounts.tsx";
 import { LinksSection } from "./links.tsx";
 import { MyAccountSection } from "./my-account.tsx";
@@ -21,6 +22,7 @@ export type Section = {
 /** Every section of Settings, in order. */
 export const SECTIONS: Section[] = [
   { id: "account", title: "My account", icon: CircleUserRound, component: MyAccountSection },
+  { id: "notifications", title: "Notifications", icon: Bell, component: NotificationsSection, needs: "push-write" },
   { id: "accounts", title: "Accounts", icon: Users, component: AccountsSection, needs: "admin", ownedByCore: true },
   { id: "tokens", title: "API tokens", icon: KeyRound, component: TokensSection, ownedByCore: true },
   { id: "links", title: "View-only links", icon: Link, component: LinksSection, needs: "sessions" },

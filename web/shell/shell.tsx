@@ -3,6 +3,7 @@ import { useLocation } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { Errored, Loading, onSettled, Show, useContext } from "solid-js";
 import { EngineContext } from "../engine/engine.ts";
+import { linkWorker } from "../notifications/worker-link.ts";
 import { SessionDialogs } from "../sessions/session-dialogs.tsx";
 import { ErrorState, LoadingState, Notice } from "../ui/states.tsx";
 import { messageOf } from "../ui/submission.ts";
@@ -13,6 +14,7 @@ export function Shell(props: AccountControls & { children: JSX.Element }): JSX.E
   const route = useLocation();
   const onListedPage = (): boolean => NAV_PAGES.some(({ path }) => path === route.pathname);
   onSettled(trackOnScreenKeyboard);
+  onSettled(() => linkWorker(engine));
 
   return (
     <SessionDialogs>

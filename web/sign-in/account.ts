@@ -2,6 +2,7 @@ import { type Accessor, createContext, createMemo, createSignal, onSettled } fro
 import type { Login } from "../../src/auth/model.ts";
 import { EngineClient } from "../engine/client.ts";
 import { endOfCredential, hasStatus, tooManyAttempts } from "../engine/refusal.ts";
+import { unsubscribeBrowser } from "../notifications/this-device.ts";
 import { messageOf } from "../ui/submission.ts";
 import { deviceName } from "./device-name.ts";
 
@@ -87,6 +88,8 @@ export function createAccount(baseUrl: URL): Account {
   async function signOut(): Promise<void> {
     const leaving = client();
     forget();
+    // A token outlives the sign-out, and so would the subscription that rests on it.
+    unsubscribeBrowser(baseUrl).catch(reportError);
     await leaving?.request("POST", "api/auth/logout", {}).catch((cause: unknown) => {
       if (hasStatus(cause, 401)) return;
       throw new Error(`This browser is signed out, but its login was not ended. ${messageOf(cause)}`);

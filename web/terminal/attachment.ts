@@ -13,6 +13,7 @@ import type { EngineClient } from "../engine/client.ts";
 import { EngineError } from "../engine/refusal.ts";
 import { onDeviceWake, Retry } from "../engine/retry.ts";
 import { sessionPath } from "../engine/sessions.ts";
+import { watchAttention } from "./attention.ts";
 import type { Size } from "./size.ts";
 
 const CLOSE_UNAUTHORIZED: typeof wire.CLOSE_UNAUTHORIZED = 4401;
@@ -49,6 +50,7 @@ export class Attachment {
   private unsentAtLastBeat = 0;
   private inputUnanswered = false;
   private readonly retry: Retry;
+  private readonly isLooking: () => boolean;
 
   constructor(
     private readonly client: EngineClient,
@@ -57,6 +59,7 @@ export class Attachment {
     lifetime: AbortSignal,
   ) {
     this.retry = new Retry(() => this.connect(), lifetime);
+    this.isLooking = watchAttention(() => this.reportPresence(), lifetime);
     const heartbeat = setInterval(() => this.beat(), BEAT_MS);
     onDeviceWake(() => this.probe(), lifetime);
     lifetime.addEventListener("abort", () => {
@@ -140,6 +143,7 @@ export class Attachment {
       case "snapshot-done":
         this.position = this.snapshotEnd;
         this.retry.succeeded();
+        this.reportPresence();
         this.listener.state("live");
         break;
       case "resize":
@@ -162,6 +166,12 @@ export class Attachment {
     this.unsentAtLastBeat = unsent;
     if (this.quietBeats >= DEAD_AFTER_BEATS) this.onLost();
     else this.send({ type: "ping" });
+    this.reportPresence();
+  }
+
+  /** The engine sends no notifications of a session to someone who is looking at it. */
+  private reportPresence(): void {
+    this.send({ type: "presence", looking: this.isLooking() });
   }
 
   /** A device that slept often holds a dead socket, so it gets less time to answer. */

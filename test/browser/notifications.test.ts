@@ -1,0 +1,195 @@
+import { afterAll, afterEach, expect, test } from "bun:test";
+import {
+  alertSays,
+  choose,
+  confirm,
+  heading,
+  OUTAGE_ERRORS,
+  PHONE,
+  signIn,
+  signOut,
+  useBrowser,
+} from "../support/browser.ts";
+import { startEngine } from "../support/engine.ts";
+import { eventually } from "../support/eventually.ts";
+import { PushService, WebhookReceiver } from "../support/push-service.ts";
+
+const newPage = useBrowser();
+const engine = await startEngine({
+  env: { ENGINE_PUSH_ALLOW_INSECURE_ENDPOINTS: "true", ENGINE_PUSH_SETTLE_MS: "20" },
+});
+const { api } = engine;
+const list = () => api.get("/api/push/list");
+
+afterEach(async () => {
+  for (const { id } of await list()) await api.post("/api/push/unsubscribe", { id });
+});
+afterAll(() => engine.dispose());
+
+/** Chromium would ask Google for an endpoint, so the loopback service's is handed out in its place. */
+function useLoopbackService({ endpoint, p256dh, auth }) {
+  const subscription = {
+    endpoint,
+    toJSON: () => ({ endpoint, keys: { p256dh, auth } }),
+    unsubscribe: async () => localStorage.removeItem("subscribed-to"),
+  };
+  PushManager.prototype.getSubscription = async () => localStorage.getItem("subscribed-to") && subscription;
+  PushManager.prototype.subscribe = async ({ applicationServerKey }) => {
+    localStorage.setItem("subscribed-to", applicationServerKey);
+    return subscription;
+  };
+}
+
+const subscribedKey = (page) => page.evaluate(() => localStorage.getItem("subscribed-to"));
+
+async function openSettings(page, url = engine.url) {
+  await signIn(page, { url, token: engine.token });
+  await page.goto(`${url}/#/settings/notifications`);
+  await heading(page, "This device");
+}
+
+/** A browser with notifications on. What the service decrypts reaches its real service worker. */
+async function subscribedBrowser(service: PushService, { url = engine.url, ...options } = {}) {
+  const page = await newPage(options);
+  const context = page.context();
+  await context.grantPermissions(["notifications"]);
+  await context.addInitScript(useLoopbackService, service.subscription);
+  await openSettings(page, url);
+  await page.getByRole("button", { name: "Turn on" }).click();
+  await page.getByRole("button", { name: "Turn off" }).waitFor();
+  service.vapidKey = await subscribedKey(page);
+
+  const devtools = await context.newCDPSession(page);
+  const registered = new Promise((resolve) =>
+    devtools.on("ServiceWorker.workerRegistrationUpdated", ({ registrations: [first] }) => first && resolve(first)),
+  );
+  await devtools.send("ServiceWorker.enable");
+  const { registrationId, scopeURL } = await registered;
+  expect(scopeURL).toBe(`${url}/`);
+  const worker = await eventually(() => context.serviceWorkers()[0] ?? Promise.reject(new Error("no worker")));
+
+  const shown = () =>
+    worker.evaluate(async () =>
+      (await registration.getNotifications()).map(({ title, body, actions }) => {
+        return { title, body, actions: actions.map((action) => action.title) };
+      }),
+    );
+  return {
+    page,
+    shows: (expected) => eventually(async () => expect(await shown()).toMatchObject(expected)),
+    /** Waits for the worker to finish, since a look at the list meanwhile can lose the notification. */
+    async deliver({ headers: _, ...payload }) {
+      await worker.evaluate(() => {
+        self.handled = new Promise((resolve) => {
+          ExtendableEvent.prototype.waitUntil = resolve;
+        });
+      });
+      const data = JSON.stringify(payload);
+      await devtools.send("ServiceWorker.deliverPushMessage", { origin: url, registrationId, data });
+      await worker.evaluate(() => self.handled);
+    },
+    /** Nothing can click the system's own notification, so its event is made here. */
+    tap: (action = "") =>
+      worker.evaluate(async (action) => {
+        const [notification] = await registration.getNotifications();
+        const event = new NotificationEvent("notificationclick", { notification, action });
+        // Only a real click may move the focus.
+        const done = new Promise((resolve) =>
+          Object.assign(event, { waitUntil: (work) => work.then(resolve, resolve) }),
+        );
+        dispatchEvent(event);
+        await done;
+      }, action),
+  };
+}
+
+test("a browser turns notifications on, gets a test, sets preferences, and turns them off", async () => {
+  using service = new PushService();
+  const { page, deliver, shows } = await subscribedBrowser(service, { device: { timezoneId: "Asia/Tokyo" } });
+  const [{ label }] = await list();
+  await choose(page, label, "Send a test");
+  await deliver(await service.messages.find(() => true));
+  await shows([{ title: "Vogt test", actions: [] }]);
+
+  service.script.push(new Response("BadJwtToken", { status: 403 }));
+  await choose(page, label, "Send a test");
+  await page.getByText(/^Failing: .* 403: BadJwtToken/).waitFor();
+
+  await choose(page, label, "Preferences…");
+  await page.getByLabel("A session fails").uncheck();
+  await page.getByLabel("A session stays silent").check();
+  await page.getByLabel("Not during quiet hours").check();
+  await page.getByLabel("From").fill("23:30");
+  await confirm(page, "Save");
+  const quiet_hours = { enabled: true, start_minute: 1410, end_minute: 420, time_zone: "Asia/Tokyo", digest: true };
+  expect(await list()).toMatchObject([{ prefs: { errored: false, idle_stall: true, drift: true, quiet_hours } }]);
+
+  await page.reload();
+  await page.getByRole("button", { name: "Turn off" }).click();
+  await page.getByRole("button", { name: "Turn on" }).waitFor();
+  expect(await list()).toEqual([]);
+});
+
+test("under a sub-path a tap opens the session, and signing out unsubscribes", async () => {
+  using proxy = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    idleTimeout: 0,
+    fetch(request) {
+      const path = /^\/vogt(\/.*)/.exec(new URL(request.url).pathname)?.[1];
+      if (!path) return new Response(null, { status: 404 });
+      return fetch(new Request(engine.url + path, request), { decompress: false });
+    },
+  });
+  const url = `${proxy.url}vogt`;
+  using service = new PushService();
+  const { page, deliver, shows, tap } = await subscribedBrowser(service, { url, expectedErrors: OUTAGE_ERRORS });
+  const id = await api.run("exit 2", { name: "build" });
+  await deliver(await service.told(id));
+  await shows([{ title: "build failed" }]);
+  await tap();
+  await page.waitForURL(`${url}/#/t/${id}`);
+  await shows([]);
+  await signOut(page);
+  await eventually(async () => expect(await subscribedKey(page)).toBeNull());
+});
+
+test("a browser that cannot have notifications says why", async () => {
+  for (const [prepare, reason] of [
+    [() => Object.defineProperty(window, "isSecureContext", { value: false }), /only over HTTPS/],
+    [() => delete window.PushManager, /Add to Home Screen/],
+    [() => Object.defineProperty(Notification, "permission", { value: "denied" }), /blocked for this site/],
+  ]) {
+    const page = await newPage({ device: { ...PHONE, userAgent: "Mozilla/5.0 (iPhone) Safari" } });
+    await page.addInitScript(prepare);
+    await openSettings(page);
+    await alertSays(page, reason);
+    expect(await page.getByRole("button", { name: "Turn on" }).count()).toBe(0);
+  }
+});
+
+test("an ntfy topic is added, tested and removed from a phone", async () => {
+  using ntfy = new WebhookReceiver();
+  const page = await newPage({ device: PHONE });
+  await openSettings(page);
+  await page.getByRole("button", { name: "Add webhook" }).click();
+  expect(await page.getByLabel("Topic URL").inputValue()).toMatch(/\/vogt-\w{20}$/);
+  await page.getByLabel("Topic URL").fill(`${ntfy.url}/alerts`);
+  await confirm(page, "Add");
+  await choose(page, "ntfy", "Send a test");
+  expect((await ntfy.posts.find(() => true)).json).toMatchObject({ topic: "alerts", click: page.url() });
+  await choose(page, "ntfy", "Remove…");
+  await confirm(page, "Remove");
+  expect(await list()).toEqual([]);
+});
+
+test("while the engine is away a reload says so, and the app comes back by itself", async () => {
+  const page = await newPage({ expectedErrors: OUTAGE_ERRORS });
+  await openSettings(page);
+  await page.waitForFunction(() => navigator.serviceWorker.controller);
+  await engine.crash();
+  await page.reload();
+  await heading(page, "The engine cannot be reached");
+  await engine.start();
+  await heading(page, "This device");
+});
