@@ -1,0 +1,81 @@
+import { Arrivals } from "../../support/eventually.ts";
+import { WIRE_FORMATS } from "./wire-formats.ts";
+
+/** One reply of the model. It is held back until `after` settles, so that a test can look at a turn in progress. */
+export type Step = {
+  text?: string;
+  shell?: string;
+  edit?: { path: string; old: string; new: string };
+  tool?: { name: string; input: unknown };
+  status?: number;
+  after?: Promise<unknown>;
+};
+
+const partsOf = (content) => (typeof content === "string" ? [{ text: content }] : (content ?? []));
+const isToolResult = (item) => item.role === "tool" || /^tool_result$|_call_output$/.test(item.type ?? "");
+
+/**
+ * A model on loopback that speaks Anthropic Messages, OpenAI Responses and chat completions.
+ * The newest user message that holds a script's key picks the script; the tool results since then pick the step.
+ */
+export class ScriptedModel {
+  /** The requests that were turns, each with the text of its newest user message and its newest tool result. */
+  readonly turns = new Arrivals<{ body; prompt: string; result: string }>();
+  private readonly scripts = new Map<string, Step[]>();
+  private readonly server = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    idleTimeout: 0,
+    fetch: (request) => this.respond(request),
+  });
+
+  get url() {
+    return this.server.url.origin;
+  }
+
+  script(key: string, ...steps: Step[]) {
+    this.scripts.set(key, steps);
+  }
+
+  stop() {
+    return this.server.stop(true);
+  }
+
+  private async respond(request: Request) {
+    const format = request.method === "POST" && WIRE_FORMATS[new URL(request.url).pathname];
+    if (!format) return failure(404);
+    const body = await request.json();
+    const step = this.stepFor(body);
+    await step.after;
+    if (step.status) return failure(step.status);
+    const events = [...format(step, body)].map((event) =>
+      typeof event === "string"
+        ? `data: ${event}\n\n`
+        : `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`,
+    );
+    return new Response(events.join(""), { headers: { "content-type": "text/event-stream" } });
+  }
+
+  private stepFor(body): Step {
+    const messages = body.messages ?? body.input ?? [];
+    // Each CLI also asks for a title, which is not a turn.
+    if (body.output_config?.format || body.text?.format) return { text: '{"title":"Demo task"}' };
+    if (!body.tools?.length && !messages.some(({ type }) => type === "additional_tools")) return { text: "Demo task" };
+
+    const newestFirst = messages
+      .flatMap((message) =>
+        isToolResult(message) ? [message] : partsOf(message.content).map((part) => ({ ...part, role: message.role })),
+      )
+      .reverse();
+    const keyIn = (part) => part.role === "user" && [...this.scripts.keys()].find((key) => part.text?.includes(key));
+    const at = newestFirst.findIndex(keyIn);
+    const results = newestFirst.slice(0, at).filter(isToolResult);
+    this.turns.push({ body, prompt: newestFirst[at]?.text ?? "", result: JSON.stringify(results[0] ?? "") });
+    if (at < 0) return { text: "OK." };
+    return this.scripts.get(keyIn(newestFirst[at]))[results.length] ?? { text: "Done." };
+  }
+}
+
+function failure(status: number) {
+  return Response.json({ type: "error", error: { type: "api_error", message: "scripted failure" } }, { status });
+}

@@ -1,0 +1,80 @@
+const WHY = "A scripted step";
+const id = (prefix) => prefix + crypto.randomUUID().replaceAll("-", "").slice(0, 20);
+
+function* anthropicMessages({ text, shell, edit, tool }, { model }) {
+  const call =
+    (shell && { name: "Bash", input: { command: shell, description: WHY } }) ??
+    (edit && { name: "Edit", input: { file_path: edit.path, old_string: edit.old, new_string: edit.new } }) ??
+    tool;
+  const usage = { input_tokens: 1000, cache_creation_input_tokens: 30, cache_read_input_tokens: 200, output_tokens: 1 };
+  const message = { id: id("msg_"), type: "message", role: "assistant", model, content: [], stop_reason: null, usage };
+  yield { type: "message_start", message };
+  const blocks = [
+    text && [
+      { type: "text", text: "" },
+      { type: "text_delta", text },
+    ],
+    call && [
+      { type: "tool_use", id: id("toolu_"), name: call.name, input: {} },
+      { type: "input_json_delta", partial_json: JSON.stringify(call.input) },
+    ],
+  ].filter(Boolean);
+  for (const [index, [content_block, delta]] of blocks.entries()) {
+    yield { type: "content_block_start", index, content_block };
+    yield { type: "content_block_delta", index, delta };
+    yield { type: "content_block_stop", index };
+  }
+  yield { type: "message_delta", delta: { stop_reason: call ? "tool_use" : "end_turn" }, usage: { output_tokens: 40 } };
+  yield { type: "message_stop" };
+}
+
+function* openAiResponses({ text, shell, edit, tool }, { input }) {
+  const patch = edit && `*** Begin Patch\n*** Update File: ${edit.path}\n@@\n-${edit.old}\n+${edit.new}\n*** End Patch`;
+  const escalated = { cmd: shell, sandbox_permissions: "require_escalated", justification: WHY };
+  const call =
+    (shell && { name: "exec_command", input: escalated }) ??
+    (patch && { name: "exec_command", input: { cmd: `apply_patch <<'P'\n${patch}\nP` } }) ??
+    tool;
+  const response = { id: id("resp_") };
+  yield { type: "response.created", response };
+  if (text) {
+    const item = { type: "message", id: id("msg_"), role: "assistant", content: [] };
+    yield { type: "response.output_item.added", item };
+    yield { type: "response.output_text.delta", item_id: item.id, delta: text };
+    yield { type: "response.output_item.done", item: { ...item, content: [{ type: "output_text", text }] } };
+  }
+  if (call) {
+    const args = JSON.stringify(call.input);
+    // The models in Codex's catalogue call their tools from JavaScript.
+    const item = input.some(({ type }) => type === "additional_tools")
+      ? { type: "custom_tool_call", name: "exec", input: `text(await tools.${call.name}(${args}))` }
+      : { type: "function_call", name: call.name, namespace: call.namespace, arguments: args };
+    yield { type: "response.output_item.done", item: { ...item, call_id: id("call_") } };
+  }
+  const usage = { input_tokens: 1200, input_tokens_details: { cached_tokens: 200 }, output_tokens: 40 };
+  yield { type: "response.completed", response: { ...response, usage: { ...usage, total_tokens: 1240 } } };
+}
+
+function* chatCompletions({ text, shell, edit, tool }, { model }) {
+  const call =
+    (shell && { name: "bash", input: { command: shell, description: WHY } }) ??
+    (edit && { name: "edit", input: { filePath: edit.path, oldString: edit.old, newString: edit.new } }) ??
+    tool;
+  const head = { id: id("chatcmpl-"), object: "chat.completion.chunk", model };
+  const chunk = (delta, finish_reason = null) => ({ ...head, choices: [{ index: 0, delta, finish_reason }] });
+  if (text) yield chunk({ content: text });
+  if (call) {
+    const called = { name: call.name, arguments: JSON.stringify(call.input) };
+    yield chunk({ tool_calls: [{ index: 0, id: id("call_"), type: "function", function: called }] });
+  }
+  const usage = { prompt_tokens: 1200, prompt_tokens_details: { cached_tokens: 200 }, completion_tokens: 40 };
+  yield { ...chunk({}, call ? "tool_calls" : "stop"), usage: { ...usage, total_tokens: 1240 } };
+  yield "[DONE]";
+}
+
+/** For each route, the server-sent events of one scripted step. */
+export const WIRE_FORMATS = {
+  "/v1/messages": anthropicMessages,
+  "/v1/responses": openAiResponses,
+  "/v1/chat/completions": chatCompletions,
+};
