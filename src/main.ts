@@ -1,8 +1,11 @@
 import { CommandError, Refusal } from "./platform/errors.ts";
 
-async function main([subcommand, stateDir]: string[]): Promise<void> {
+async function main([subcommand, argument, more]: string[]): Promise<void> {
   // The host lives for weeks, so it loads nothing of the rest.
-  if (subcommand === "host" && stateDir) return (await import("./pty/host/run-host.ts")).runHost(stateDir);
+  if (subcommand === "host" && argument) return (await import("./pty/host/run-host.ts")).runHost(argument);
+  // An agent waits for this one, and shows its failure to a person who can do nothing about it.
+  if (subcommand === "hook" && argument)
+    return (await import("./cli/hook.ts")).runHook(argument, more).catch(() => undefined);
   await (await import("./cli/program.ts")).createProgram().parseAsync();
   process.exit();
 }

@@ -70,7 +70,7 @@ describe("across a restart", () => {
     const { next_cursor } = await engine.api.get("/api/sessions/wait-any");
     using live = await engine.api.events();
     await engine.api.patch(`/api/sessions/${id}`, { name: "first" });
-    const { seq } = await live.find(({ name }) => name === "first");
+    const { seq } = await live.find(({ type }) => type === "inbox-updated");
     await engine.api.patch(`/api/sessions/${id}`, { name: "missed" });
 
     await engine.restart();

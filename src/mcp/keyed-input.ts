@@ -1,9 +1,11 @@
 import { type Static, Type } from "@sinclair/typebox";
+import { typistOf } from "../platform/access.ts";
 import { withDeadline } from "../platform/deadline.ts";
 import { Refusal } from "../platform/errors.ts";
 import { operation } from "../platform/operation.ts";
 import { oneOf } from "../platform/schema.ts";
-import { type Input, typeInto } from "../sessions/input.ts";
+import { typeOrAnswer } from "../sessions/answer.ts";
+import type { Input, Typist } from "../sessions/input.ts";
 import { type SessionOperations, SessionParams } from "../sessions/operations.ts";
 import type { SessionRegistry } from "../sessions/registry.ts";
 import type { Session } from "../sessions/session.ts";
@@ -45,9 +47,9 @@ export function keyedInput({ input }: SessionOperations, registry: SessionRegist
     params: SessionParams,
     body: KeyedInput,
     response: Type.Object({ delivery: oneOf(["typed", "delivered", "unconfirmed"]) }),
-    run: async ({ params, body }, { signal }) => {
+    run: async ({ params, body }, { caller, signal }) => {
       const session = registry.get(params.id);
-      const offset = await typeAll(session, body, signal);
+      const offset = await typeAll(session, body, typistOf(caller), signal);
       if (body.confirm === false) return { delivery: "typed" as const };
       return { delivery: (await reacts(session, offset, signal)) ? ("delivered" as const) : ("unconfirmed" as const) };
     },
@@ -59,6 +61,7 @@ export function keyedInput({ input }: SessionOperations, registry: SessionRegist
 async function typeAll(
   session: Session,
   { text = "", keys = [], submit }: KeyedInput,
+  typist: Typist,
   signal: AbortSignal,
 ): Promise<number> {
   const bytes = Buffer.from(text);
@@ -74,7 +77,7 @@ async function typeAll(
       if (signal.aborted) throw new Refusal("conflict", "the call was ended");
       const input = typeof write === "string" ? { bytes: Buffer.from(await spell(session, write)) } : write;
       offset = session.terminal.end;
-      await typeInto(session, input);
+      await typeOrAnswer(session, input, typist);
     } catch (error) {
       if (done === 0 || !(error instanceof Refusal)) throw error;
       throw new Refusal(error.kind, `${done} of ${writes.length} writes were typed; for the rest: ${error.detail}`);

@@ -1,23 +1,42 @@
 import { basename } from "node:path";
 import { Type } from "@sinclair/typebox";
+import { oneOf } from "../platform/schema.ts";
 import { type Tool, type ToolResult, tool } from "../platform/tool.ts";
+import { briefOf } from "../sessions/brief.ts";
 import { SessionSpec, type SessionSummary } from "../sessions/model.ts";
 import type { SessionOperations } from "../sessions/operations.ts";
 import { type Lookup, SessionRef } from "./lookup.ts";
 import { digestOf, label, rowOf } from "./shapes.ts";
 
 export function lifecycleTools(sessions: SessionOperations, lookup: Lookup): Tool[] {
-  const { template, command, cwd, env, cols, rows } = SessionSpec.properties;
+  const { template, command, cwd, env, cols, rows, model, effort, resume, role, work_item } = SessionSpec.properties;
   return [
     tool({
       name: "session_start",
-      description: "Start a session: a template, a command, or else a shell.",
+      description:
+        "Start a session: a template, a command, or else a shell. Give an agent (template claude, codex or opencode) a task.",
       access: sessions.create.access,
       effect: "destroys",
-      input: { name: Type.Optional(Type.String()), template, command, cwd, env, cols, rows },
-      run: async (spec, call) => {
+      input: {
+        ...{
+          name: Type.Optional(Type.String()),
+          template,
+          task: Type.Optional(Type.String()),
+          command,
+          cwd,
+          env,
+          cols,
+          rows,
+        },
+        ...{ model, effort, resume, role, work_item },
+        permission_mode: Type.Optional(oneOf(["default", "accept_edits", "bypass"])),
+      },
+      run: async ({ task, permission_mode: mode, ...spec }, call) => {
         const name = spec.name ?? (basename(spec.command?.[0] ?? "") || spec.template || "shell");
-        const summary = await call.invoke(sessions.create, { body: { ...spec, name } });
+        const brief = task?.trim() ? { prompt: briefOf(task) } : {};
+        const summary = await call.invoke(sessions.create, {
+          body: { ...spec, ...brief, name, permission_mode: mode?.replace("_", "-") },
+        });
         return {
           text: `started ${label(summary)} in ${summary.cwd}`,
           data: { session: rowOf(summary), digest: digestOf({ summary, ready: false }) },

@@ -1,6 +1,8 @@
 // How a session is shown to an agent: as data, and as the fewest words.
 import ms from "ms";
+import type { Approval, Blocked, Role } from "../sessions/agent-model.ts";
 import type { Activity, Change, SessionScreen, SessionSummary } from "../sessions/model.ts";
+import { needsPerson } from "../sessions/open-dialog.ts";
 
 /** Most urgent first. */
 export const ATTENTIONS = [
@@ -34,6 +36,13 @@ export type SessionRow = Ids & {
   activity: Activity;
   alive: boolean;
   exit_code: number | null;
+  approval: Approval | null;
+  blocked: Blocked | null;
+  role: Role;
+  keep_awake: boolean;
+  work_item: string | null;
+  conversation_id: string | null;
+  last_reply_excerpt: string | null;
 };
 
 export type Digest = {
@@ -43,6 +52,9 @@ export type Digest = {
   attention: Attention;
   ready: boolean;
   turn_started_at: string | null;
+  work_item: string | null;
+  blocked_reason: string | null;
+  last_reply_excerpt: string | null;
   template: string | null;
 };
 
@@ -55,21 +67,44 @@ export function idsOf(id: string): Ids {
 export function rowOf(summary: SessionSummary): SessionRow {
   const { id, name, cwd, template = null, command = null, activity, alive, exit_code } = summary;
   const times = { started_at: summary.created_at, stopped_at: alive ? null : summary.activity_changed_at };
-  return { ...idsOf(id), name, cwd, template, command, ...times, activity, alive, exit_code };
+  const {
+    approval = null,
+    blocked = null,
+    role = "worker",
+    keep_awake = false,
+    work_item = null,
+    last_reply_excerpt = null,
+  } = summary;
+  const ofAgent = {
+    approval,
+    blocked,
+    role,
+    keep_awake,
+    work_item,
+    conversation_id: summary.conversation?.id ?? null,
+    last_reply_excerpt,
+  };
+  return { ...idsOf(id), name, cwd, template, command, ...times, activity, alive, exit_code, ...ofAgent };
 }
 
 export function digestOf(sighting: Sighting, { attention }: Verdict = judge(sighting)): Digest {
   const { id, name, activity, turn_started_at = null, template = null } = sighting.summary;
-  return { id, name, activity, attention, ready: sighting.ready, turn_started_at, template };
+  const { work_item = null, blocked, last_reply_excerpt = null } = sighting.summary;
+  const ofAgent = { work_item, blocked_reason: blocked?.reason ?? null, last_reply_excerpt };
+  return { id, name, activity, attention, ready: sighting.ready, turn_started_at, template, ...ofAgent };
 }
 
 export function judge({ summary, ready }: Sighting, stallMinutes: number = DEFAULT_STALL_MINUTES): Verdict {
   const verdict = (attention: Attention, attention_reason: string): Verdict => ({ attention, attention_reason });
-  const { activity, alive, exit_code, command } = summary;
+  const { activity, alive, exit_code, command, approval, blocked, agent, last_output_at } = summary;
   if (activity === "hibernated") return verdict("hibernated", "no process");
   if (!alive) return verdict("exited", activity === "stopped" ? "stopped" : `code ${exit_code}`);
-  if (activity === "awaiting-approval") return verdict("approval", "shows a dialog");
+  if (approval) return verdict("approval", `${approval.kind}: ${JSON.stringify(approval.question)}`);
+  if (blocked) return verdict("blocked", JSON.stringify(blocked.reason));
   if (ready) return verdict("waiting", "at a prompt");
+  // An agent animates while it works.
+  const silentMs = agent && last_output_at ? since(last_output_at) : 0;
+  if (silentMs > 0 && silentMs >= stallMinutes * 60_000) return verdict("stalled", `silent for ${ms(silentMs)}`);
   if (activity === "running") return verdict("running", `for ${ms(since(summary.activity_changed_at))}`);
   const quietMs = since(summary.activity_changed_at);
   // The default shell is quiet whenever nobody is using it.
@@ -102,6 +137,14 @@ export function fullLine(sighting: Sighting, verdict?: Verdict): string {
 
 export function screenText({ scrollback = [], lines }: SessionScreen): string {
   return [...scrollback, ...lines].join("\n").trimEnd();
+}
+
+/** What a driver needs in order to act on a dialog or a blocked report, which the end of the screen may not show. */
+export function needLine({ approval, blocked }: Pick<SessionScreen, "approval" | "blocked">): string | undefined {
+  if (!approval) return blocked && `blocked: ${JSON.stringify(blocked.reason)}`;
+  const options = approval.options?.map(({ number, label }) => `${number}. ${label}`).join("; ") ?? "";
+  const advice = needsPerson(approval) ? "only a person may answer" : `session_answer: ${options}`;
+  return `${approval.kind} ${JSON.stringify(approval.question)} (${advice})`;
 }
 
 export function changeLine({ session, kind, summary }: Change): string {

@@ -6,7 +6,7 @@ import { lastNonBlank } from "../sessions/prompts.ts";
 import type { SessionRegistry } from "../sessions/registry.ts";
 import { KeyedInput, keyedInput } from "./keyed-input.ts";
 import { type Lookup, SessionRef } from "./lookup.ts";
-import { digestOf, idsOf, joinLines, screenText } from "./shapes.ts";
+import { digestOf, idsOf, joinLines, needLine, screenText } from "./shapes.ts";
 
 const TAIL_LINES = 8;
 
@@ -68,7 +68,7 @@ export function terminalTools(sessions: SessionOperations, lookup: Lookup, regis
         const state = summary.alive ? summary.activity : `code ${summary.exit_code}`;
         const heading = state === ending.outcome ? `[${state}]` : `[${ending.outcome}; ${state}]`;
         return {
-          text: joinLines(heading, whole ? screenText(screen) : screen_tail.join("\n")),
+          text: joinLines(heading, needLine(screen), whole ? screenText(screen) : screen_tail.join("\n")),
           data: { ...idsOf(id), ...ending, screen: whole ? screen : null, digest, screen_tail },
         };
       },

@@ -85,6 +85,20 @@ export function requirePerson(caller: Caller, deed: string): void {
   if (caller.kind !== "person") throw new Refusal("forbidden", `person required: ${caller.name} may not ${deed}`);
 }
 
+/** The core relays people and agents with one credential, and says which; so may the holder of the break-glass token. */
+export function typistOf(
+  { name, kind, credential }: Caller,
+  claimsPerson?: boolean,
+): { name: string; isPerson: boolean } {
+  const mayClaim = credential === "stack-secret" || credential === "break-glass";
+  return { name, isPerson: (mayClaim ? claimsPerson : undefined) ?? kind === "person" };
+}
+
+/** For what the core itself refuses to agents before it relays the request. */
+export function requirePersonOrCore(caller: Caller, deed: string): void {
+  if (caller.credential !== "stack-secret") requirePerson(caller, deed);
+}
+
 function describe({ name, credential, scopes }: Caller): string {
   return credential === "stack-secret"
     ? "this is the stack secret"

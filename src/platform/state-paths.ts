@@ -14,7 +14,12 @@ export type StatePaths = {
   hostPid: string;
   hostSocket: string;
   hostLog: string;
+  agentRules: string;
   outputDir(sessionId: string): string;
+  /** The settings that a session's agent was started with. */
+  launchDir(sessionId: string): string;
+  brief(sessionId: string): string;
+  guide(sessionId: string): string;
 };
 
 /** Where everything lives in the state directory. The host's paths are part of its protocol. */
@@ -31,6 +36,10 @@ export function statePaths(root: string): StatePaths {
     hostPid: join(root, "host.pid"),
     hostSocket: join(root, "host.sock"),
     hostLog: join(root, "host.log"),
+    agentRules: join(root, "agents.toml"),
     outputDir: (sessionId) => join(root, "output", sessionId),
+    launchDir: (sessionId) => join(root, "launch", sessionId),
+    brief: (sessionId) => join(root, "agent-task-prompts/sessions", `${sessionId}.md`),
+    guide: (sessionId) => join(root, "agent-task-prompts/sessions", `${sessionId}.guide.md`),
   };
 }

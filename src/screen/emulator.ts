@@ -7,7 +7,7 @@ import { Links } from "./links.ts";
 import { Palette } from "./palette.ts";
 import { answerQueries } from "./queries.ts";
 import { StatusReports } from "./status-reports.ts";
-import { type Core, type Grid, openCore, resizeCore } from "./xterm.ts";
+import { CELL_WORDS, COLOUR, type Core, FG, type Grid, openCore, resizeCore } from "./xterm.ts";
 
 export type Size = { cols: number; rows: number };
 
@@ -17,6 +17,7 @@ export type ScreenView = {
   /** Exactly `rows` lines, right-trimmed. */
   lines: string[];
   cursor: { row: number; col: number };
+  cursorVisible: boolean;
   title: string | null;
   alternate: boolean;
   bracketedPaste: boolean;
@@ -82,6 +83,7 @@ export class Emulator {
       rows,
       lines,
       cursor: { row: grid.y, col: Math.min(grid.x, cols - 1) },
+      cursorVisible: !coreService.isCursorHidden,
       title: this.core._inputHandler._windowTitle || null,
       alternate: grid === buffers.alt,
       bracketedPaste: coreService.decPrivateModes.bracketedPasteMode,
@@ -89,6 +91,13 @@ export class Emulator {
       statusReports: this.statusReports.list(),
       fingerprint: `${this.scrolls}:${Bun.hash(lines.join("\n"))}`,
     };
+  }
+
+  /** A number that is equal for cells drawn on the same colour. */
+  background(row: number, col: number): number {
+    const grid = this.core.buffers.active;
+    const [, fg = 0, bg = 0] = grid.lines.get(grid.ybase + row)?._data.subarray(col * CELL_WORDS) ?? [];
+    return fg & FG.inverse ? fg & (COLOUR | FG.inverse) : bg & COLOUR;
   }
 
   /** Up to `n` lines that scrolled off the top of the normal buffer, oldest first. */

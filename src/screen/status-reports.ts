@@ -31,6 +31,7 @@ export class StatusReports {
     const id = fields.find((field) => field.startsWith("id="))?.slice("id=".length) ?? "";
     this.byId.delete(id);
     if (state !== "state=clear") this.byId.set(id, payload);
+    else for (const key of this.byId.keys()) if (id === "" || key.startsWith(`${id}/`)) this.byId.delete(key);
     const [oldest = ""] = this.byId.keys();
     if (this.byId.size > MAX_REPORTS) this.byId.delete(oldest);
   }

@@ -1,7 +1,9 @@
+import { AgentCatalogue } from "../agents/catalogue.ts";
 import { SessionTokens } from "../auth/session-tokens.ts";
 import { TokenStore } from "../auth/tokens.ts";
 import { CoreClient } from "../front-door/core-client.ts";
 import { Inbox } from "../inbox/inbox.ts";
+import { followSessions } from "../inbox/session-questions.ts";
 import type { Config } from "../platform/config/load.ts";
 import { type Database, openDatabase } from "../platform/database.ts";
 import { Journal } from "../platform/journal.ts";
@@ -25,6 +27,7 @@ export type Core = {
   vogtCore: CoreClient | undefined;
   host: HostClient;
   launcher: Launcher;
+  catalogue: AgentCatalogue;
   registry: SessionRegistry;
   changes: ChangeFeed;
   inbox: Inbox;
@@ -37,18 +40,43 @@ export function createCore(config: Config, log: Log): Core {
   const database = openDatabase(paths.database);
   const events = new Journal<ServerEvent>("events", database, log);
   const host = new HostClient(paths, log);
-  const launcher = new Launcher(config, process.env);
+  const launcher = new Launcher(config, process.env, log);
+  const catalogue = new AgentCatalogue(config.agent_rules_file ?? paths.agentRules, log);
   const tokens = new TokenStore(database, log);
   const vogtCore = config.vogt_core_url ? new CoreClient(config.vogt_core_url, config.vogt_core_token) : undefined;
   const credentials = new SessionTokens(tokens, vogtCore?.stackSecret ? vogtCore : undefined, log);
-  const registry = new SessionRegistry({ config, store: new SessionStore(database), host, launcher, credentials, log });
+  const registry = new SessionRegistry({
+    config,
+    store: new SessionStore(database),
+    host,
+    launcher,
+    catalogue,
+    credentials,
+    log,
+  });
   registry.events.subscribe(({ event }) => events.append(event));
   const changes = new ChangeFeed(new Journal("changes", database, log), registry);
   const inbox = new Inbox(log);
   inbox.changes.subscribe(({ type, item: { id, kind, session_id } }) => events.append({ type, id, kind, session_id }));
+  followSessions(inbox, registry);
   const close = async (): Promise<void> => {
     await registry.close();
     database.$client.close();
   };
-  return { config, paths, log, database, events, tokens, vogtCore, host, launcher, registry, changes, inbox, close };
+  return {
+    config,
+    paths,
+    log,
+    database,
+    events,
+    tokens,
+    vogtCore,
+    host,
+    launcher,
+    catalogue,
+    registry,
+    changes,
+    inbox,
+    close,
+  };
 }

@@ -9,6 +9,7 @@ import { WEB_DIR } from "../platform/build-info.ts";
 import type { Config } from "../platform/config/load.ts";
 import { Dispatcher } from "../platform/dispatcher.ts";
 import type { Log } from "../platform/log.ts";
+import { agentOperations } from "../sessions/agent-operations.ts";
 import { attachRoute } from "../sessions/attachment.ts";
 import { sessionOperations } from "../sessions/operations.ts";
 import { announce } from "./announce.ts";
@@ -35,14 +36,16 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
   const push = createPush(core, gate, audit, lifetime.signal);
   const streams = new EventStreams(events);
   const sessions = sessionOperations(registry, core.changes);
+  const agents = agentOperations(registry, core.catalogue, log);
   const inbox = inboxOperations(core.inbox);
   const status = statusOperations({ core, streams, push, socketCount: () => listener.socketCount });
-  const tools = [...sessionTools(sessions, registry), statusTool(status)];
+  const tools = [...sessionTools({ sessions, agents, inbox }, registry), statusTool(status)];
   const router = new Router({
     operations: [
       ...status,
       streams.operation(),
       ...Object.values(sessions),
+      ...Object.values(agents),
       ...Object.values(inbox),
       ...push.operations,
       ...identity.operations,

@@ -13,10 +13,12 @@ export type ActivityOptions = {
   /** An earlier engine reached the starting activity from the output before this offset. */
   judgedUntil: number;
   view(): ScreenView;
+  /** What an agent's own signals say. Undefined leaves it to the output. */
+  overrule(): Activity | undefined;
   onChange(activity: Activity): void;
 };
 
-/** Decides a live session's activity from its output. */
+/** Decides a live session's activity: by an agent's signals when there are any, and else from its output. */
 export class ActivityTracker {
   private rawTail = Buffer.alloc(0);
   private rawTailEnd = 0;
@@ -26,11 +28,13 @@ export class ActivityTracker {
   private judgeTimer: Timer | undefined;
   private quietTimer: Timer | undefined;
   private stopped = false;
+  private wasOverruled: boolean;
 
   constructor(
     private activity: Activity,
     private readonly options: ActivityOptions,
   ) {
+    this.wasOverruled = activity === "awaiting-approval";
     if (activity === "running") this.stir();
     if (activity === "idle") this.typedAt = options.judgedUntil;
   }
@@ -48,7 +52,8 @@ export class ActivityTracker {
     this.typedAt = atOffset;
     if (this.stopped || !submits) return;
     this.stir();
-    this.become("running");
+    if (this.wasOverruled) this.judge();
+    else this.become("running");
     // The next prompt may have been parsed before the write was acknowledged.
     if (this.rawTailEnd > atOffset) this.judgeTimer ??= setTimeout(() => this.judge(), JUDGE_DELAY_MS);
   }
@@ -56,6 +61,11 @@ export class ActivityTracker {
   /** Brings the activity up to date with all the output parsed so far. */
   settle(): void {
     if (this.judgeTimer) this.judge();
+  }
+
+  /** For a change that is not output, such as a hook. */
+  reconsider(): void {
+    if (!this.stopped) this.judge();
   }
 
   stop(): void {
@@ -69,13 +79,23 @@ export class ActivityTracker {
     clearTimeout(this.judgeTimer);
     this.judgeTimer = undefined;
     const { fingerprint } = this.options.view();
-    if (this.activity !== "running" && this.rawTailEnd <= this.options.judgedUntil) {
+    const moved = fingerprint !== this.fingerprint;
+    const ruled = this.options.overrule();
+    const released = this.wasOverruled && ruled === undefined;
+    this.wasOverruled = ruled !== undefined;
+    if (ruled) {
+      this.fingerprint = fingerprint;
+      if (moved) this.stir();
+      this.become(ruled);
+      return;
+    }
+    if (!released && this.activity !== "running" && this.rawTailEnd <= this.options.judgedUntil) {
       this.fingerprint = fingerprint;
       return;
     }
     // A repaint of the same screen, such as a blinking cursor, is not work.
-    if (fingerprint !== this.fingerprint) this.stir();
-    else if (this.activity === "waiting-for-input") return;
+    if (moved) this.stir();
+    else if (this.activity === "waiting-for-input" && !released) return;
     this.fingerprint = fingerprint;
     const answered = Math.max(0, this.rawTail.length - (this.rawTailEnd - this.typedAt));
     if (endsInPrompt(this.rawTail.toString("utf8", answered))) this.become("waiting-for-input");
@@ -89,7 +109,7 @@ export class ActivityTracker {
 
   private quietened(): void {
     this.quietTimer = undefined;
-    if (this.judgeTimer) this.judge();
+    if (this.judgeTimer || this.wasOverruled) this.judge();
     else if (this.activity === "running") {
       // A program that printed nothing after Enter may have ignored it.
       const stillAsks = this.typedAt >= this.rawTailEnd && endsInPrompt(this.rawTail.toString());

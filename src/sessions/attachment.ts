@@ -1,6 +1,6 @@
 import { Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
-import { authorize, type Caller, type Gate } from "../platform/access.ts";
+import { authorize, type Caller, type Gate, typistOf } from "../platform/access.ts";
 import type { AuditSink } from "../platform/dispatcher.ts";
 import { messageOf, Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
@@ -182,7 +182,7 @@ class Attachment implements SocketHandler {
   private type(attached: Attached, bytes: Uint8Array): void {
     if (this.isAnsweredAlready(attached, bytes)) return;
     attached.attention.typed(bytes);
-    this.attempt(attached, "session.input", () => typeInto(attached.session, { bytes }));
+    this.attempt(attached, "session.input", () => typeInto(attached.session, { bytes }, typistOf(attached.caller)));
   }
 
   /** Whether this is the client's terminal answering a query, which the engine has done or will do. */

@@ -28,6 +28,10 @@ export class ChangeFeed {
     registry: SessionRegistry,
   ) {
     registry.events.subscribe(({ event, session }) => {
+      if (event.type === "session-blocked" && session.alive) {
+        if (event.blocked) this.record(session, "blocked", `is blocked: ${event.blocked.reason}`);
+        else this.record(session, "unblocked", "is no longer blocked");
+      }
       const [kind, words] = (event.type === "activity" && CHANGE_OF_ACTIVITY[event.state]) || [];
       if (!kind) return;
       this.record(session, kind, kind === "errored" ? `${words} with code ${session.record.exitCode}` : `${words}`);

@@ -1,29 +1,116 @@
+import { AGREES, REFUSES } from "../agents/screen/rules.ts";
 import { Refusal } from "../platform/errors.ts";
-import type { WriteOptions } from "../pty/protocol.ts";
+import type { WriteOptions, WriteOutcome } from "../pty/protocol.ts";
 import { MAX_INPUT_BYTES } from "./model.ts";
+import { needsPerson } from "./open-dialog.ts";
 import type { Session } from "./session.ts";
 
 const ENTER = 0x0d;
 const LINE_FEED = 0x0a;
+const [PASTE_START, PASTE_END] = ["\x1b[200~", "\x1b[201~"];
+/** Output that never pauses must not keep a Ctrl-C out. */
+const CHECKED_WRITE_TRIES = 8;
+/** An agent without bracketed paste takes an Enter that comes sooner for part of a paste. */
+const PAUSE_BEFORE_ENTER_MS = 200;
 
 export type Input = WriteOptions & {
   bytes: Uint8Array;
-  /** Follows the bytes with Enter, in the same write. */
+  /** Follows the bytes with Enter. */
   submit?: boolean;
 };
 
+export type Typist = { name: string; isPerson: boolean };
+
 /** Every way of typing into a session comes through here. Resolves once the host has the input. */
-export async function typeInto(session: Session, { bytes, submit, ...conditions }: Input): Promise<void> {
+export async function typeInto(session: Session, input: Input, typist: Typist): Promise<void> {
+  const { bytes, submit, ...conditions } = input;
   if (bytes.length > MAX_INPUT_BYTES) {
     throw new Refusal("bad-request", `input of ${bytes.length} bytes is over the limit of ${MAX_INPUT_BYTES}`);
   }
-  const typed = submit ? Buffer.concat([bytes, Uint8Array.of(ENTER)]) : bytes;
-  const offsetBefore = session.terminal.end;
-  const outcome = await session.terminal.write(typed, conditions);
+  if (typist.isPerson && !submit) return refuseUnless(await write(session, bytes, conditions));
+  await session.keyboard.take(bytes.length, async () => {
+    const message = submit ? messageIn(bytes) : undefined;
+    const check = (): void => {
+      checkTypist(session, typist);
+      if (message !== undefined) checkNoDialog(session, message);
+    };
+    const enter = Uint8Array.of(ENTER);
+    let enterFollows = false;
+    const outcome = await writeChecked(session, conditions, () => {
+      check();
+      if (message === undefined || !session.takesMessages) return submit ? Buffer.concat([bytes, enter]) : bytes;
+      enterFollows = !session.screen.latestView.bracketedPaste;
+      return enterFollows ? bytes : Buffer.from(`${PASTE_START}${message}${PASTE_END}\r`);
+    });
+    refuseUnless(outcome);
+    if (!enterFollows || outcome === "duplicate") return;
+    await Bun.sleep(PAUSE_BEFORE_ENTER_MS);
+    const confirm = (): Uint8Array => {
+      if (!session.watch.showing) return enter;
+      throw new Refusal("conflict", "a dialog opened after the text was typed; Enter was not pressed");
+    };
+    refuseUnless(await writeChecked(session, {}, confirm));
+  });
+}
+
+/**
+ * Writes what `compose` makes of an up-to-date screen, and only if the program has printed nothing since.
+ * The caller holds the session's keyboard.
+ */
+export async function writeChecked(
+  session: Session,
+  conditions: WriteOptions,
+  compose: () => Uint8Array,
+): Promise<WriteOutcome> {
+  if (!session.alive) return "exited";
+  for (let tries = 1; ; tries++) {
+    await session.look();
+    const seen = tries < CHECKED_WRITE_TRIES ? session.screen.offset : undefined;
+    const outcome = await write(session, compose(), { ...conditions, ifOffset: conditions.ifOffset ?? seen });
+    if (outcome !== "output-moved" || conditions.ifOffset !== undefined) return outcome;
+  }
+}
+
+export function checkTypist({ watch }: Session, { name, isPerson }: Typist): void {
+  if (isPerson || !watch.showing || !needsPerson(watch.showing)) return;
+  throw new Refusal(
+    "forbidden",
+    `person required: the session shows a permission prompt, which ${name} may not answer; nothing was typed. ` +
+      "It is in the Inbox: leave it for a person, or report yourself blocked",
+  );
+}
+
+export function refuseUnless(outcome: WriteOutcome): void {
   if (outcome === "exited") throw new Refusal("pty", "the session has exited");
   if (outcome === "output-moved")
     throw new Refusal("conflict", "the session has printed more since if_pos; nothing was typed");
   if (outcome === "input-full")
     throw new Refusal("conflict", "the program is not reading its input fast enough; nothing was typed");
-  if (outcome === "written") session.typed(offsetBefore, typed.includes(ENTER) || typed.includes(LINE_FEED));
+}
+
+/** Undefined for keys alone, such as Down before Enter. Text loses any paste marks, which would end the paste early. */
+function messageIn(bytes: Uint8Array): string | undefined {
+  const text = Buffer.from(bytes).toString();
+  if (/^(\x1b(\[[\d;]*|O)[A-Z~]|[\x00-\x1f\x7f])*$/.test(text)) return undefined;
+  return text.replace(/\x1b(\[20[01]~)?/g, "");
+}
+
+/** An agent's dialog ignores the text and takes the Enter as consent. A program that reads a line takes the word. */
+function checkNoDialog(session: Session, message: string): void {
+  const { showing } = session.watch;
+  if (!showing) return;
+  const readsLines = !session.takesMessages && !session.screen.latestView.bracketedPaste;
+  const isAnswer = /^\w{1,7}$/.test(message) && [/^(\d+|y|n)$/i, AGREES, REFUSES].some((word) => word.test(message));
+  if (readsLines && (isAnswer || showing.options.length === 0)) return;
+  throw new Refusal(
+    "conflict",
+    `the session is asking ${JSON.stringify(showing.question)}; answer that first. Nothing was typed`,
+  );
+}
+
+async function write(session: Session, bytes: Uint8Array, conditions: WriteOptions): Promise<WriteOutcome> {
+  const offsetBefore = session.terminal.end;
+  const outcome = await session.terminal.write(bytes, conditions);
+  if (outcome === "written") session.typed(offsetBefore, bytes.includes(ENTER) || bytes.includes(LINE_FEED));
+  return outcome;
 }

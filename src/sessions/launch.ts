@@ -1,11 +1,14 @@
 import type { Config } from "../platform/config/load.ts";
 import { Refusal } from "../platform/errors.ts";
+import type { Log } from "../platform/log.ts";
 import { statePaths } from "../platform/state-paths.ts";
 import { workspaceDirectory } from "../platform/workspace.ts";
 import type { SpawnOptions } from "../pty/protocol.ts";
+import { AgentLauncher, bypasses, homesIn } from "./agent-launch.ts";
 import { environmentOf, inheritedEnvironment, withoutSecrets } from "./environment.ts";
 import { MAX_NAME_BYTES, type SessionSpec, type SessionTemplate } from "./model.ts";
 import { runnable } from "./program.ts";
+import { workItemLabel } from "./reports.ts";
 import type { SessionRecord } from "./tables.ts";
 import { findTemplate, sessionTemplates } from "./templates.ts";
 
@@ -18,6 +21,7 @@ export type Launch = { record: SessionRecord; spawn: SpawnOptions };
 
 /** Turns a request for a session into its record and the process to start, or refuses it with the cause. */
 export class Launcher {
+  private readonly agents: AgentLauncher;
   private readonly templates: SessionTemplate[];
   /** Known once the server listens. */
   engineUrl: string | undefined;
@@ -26,7 +30,9 @@ export class Launcher {
   constructor(
     private readonly config: Config,
     env: NodeJS.ProcessEnv,
+    log: Log,
   ) {
+    this.agents = new AgentLauncher(config, log);
     this.templates = sessionTemplates(config);
     const inherited = inheritedEnvironment(env, config);
     const path = [inherited.PATH ?? "/usr/local/bin:/usr/bin:/bin", statePaths(config.state_dir).bin];
@@ -38,46 +44,33 @@ export class Launcher {
     return this.templates.map((template) => ({ ...template, env: withoutSecrets(template.env) }));
   }
 
-  plan(spec: SessionSpec): Launch {
+  /** What the request asks for that only a person may, in words that finish "… may not". */
+  privilegeIn(spec: SessionSpec): string | undefined {
+    if (bypasses(spec, this.expand(spec).command)) return "start an agent in bypass mode";
+    return spec.role === "oversight" ? "start an oversight session" : undefined;
+  }
+
+  /** It writes the session's brief and its agent's settings; `forget` removes them. */
+  async plan(id: string, spec: SessionSpec): Promise<Launch> {
     const { config } = this;
-    const id = crypto.randomUUID();
-    const name = sessionName(spec.name);
-    const explicit = spec.command?.length ? spec.command : undefined;
-    const template = !explicit && spec.template ? findTemplate(this.templates, spec.template) : undefined;
-    const command = explicit ?? template?.command ?? null;
-    const cwd = workspaceDirectory(config.workspace_root, spec.cwd || template?.cwd || config.default_cwd || "", "cwd");
-    const env = {
+    const record = this.record(id, spec);
+    const { template } = this.expand(spec);
+    const given = {
       ...this.inherited,
-      PWD: cwd,
+      PWD: record.cwd,
       ...(this.engineUrl && { VOGT_ENGINE_URL: this.engineUrl, VOGT_ENGINE_BROKER_URL: this.engineUrl }),
       ...environmentOf([...(template?.env ?? []), ...(spec.env ?? [])]),
       // Last, because it is also how the session's stray processes are found.
       [SESSION_ID_VARIABLE]: id,
     };
-    const { cols = DEFAULT_COLS, rows = DEFAULT_ROWS } = spec;
-    const now = Date.now();
+    const asked = { id, command: record.command ?? defaultShell(config), cwd: record.cwd, env: given };
+    const { command, cwd, env, launch, conversation } = await this.agents.prepare(spec, asked, this.engineUrl);
+    const { cols, rows } = record.size;
     return {
-      record: {
-        id,
-        name,
-        command,
-        template: spec.template ?? null,
-        cwd,
-        scrollbackBytes: spec.scrollback_bytes ?? config.scrollback_bytes,
-        createdAt: now,
-        activity: "running",
-        activityChangedAt: now,
-        turnStartedAt: now,
-        stop: null,
-        exitCode: null,
-        endedAt: null,
-        size: { seq: 0, offset: 0, cols, rows },
-        outputEnd: 0,
-        lastOutputAt: null,
-      },
+      record: { ...record, cwd, launch, conversation, agent: launch?.agent ?? null, homes: homesIn(env) },
       spawn: {
         id,
-        command: runnable(command ?? defaultShell(config), cwd, env),
+        command: runnable(command, cwd, env),
         cwd,
         env,
         cols,
@@ -86,6 +79,42 @@ export class Launcher {
         driver: config.pty_driver,
       },
     };
+  }
+
+  record(id: string, spec: SessionSpec): SessionRecord {
+    const { config } = this;
+    const { command, template } = this.expand(spec);
+    const { cols = DEFAULT_COLS, rows = DEFAULT_ROWS, role = "worker" } = spec;
+    const now = Date.now();
+    return {
+      id,
+      name: sessionName(spec.name),
+      command,
+      template: spec.template ?? null,
+      cwd: workspaceDirectory(config.workspace_root, spec.cwd || template?.cwd || config.default_cwd || "", "cwd"),
+      scrollbackBytes: spec.scrollback_bytes ?? config.scrollback_bytes,
+      createdAt: now,
+      activity: "running",
+      activityChangedAt: now,
+      turnStartedAt: now,
+      size: { seq: 0, offset: 0, cols, rows },
+      outputEnd: 0,
+      role,
+      keepAwake: role === "oversight",
+      workItem: workItemLabel(spec.work_item),
+      ...{ stop: null, exitCode: null, endedAt: null, lastOutputAt: null, blocked: null, launch: null, agent: null },
+      ...{ signals: null, dialog: null, conversation: null, transcript: null, homes: null, lastReply: null },
+    };
+  }
+
+  forget(id: string): void {
+    this.agents.forget(id);
+  }
+
+  private expand(spec: SessionSpec): { command: string[] | null; template?: SessionTemplate } {
+    if (spec.command?.length) return { command: spec.command };
+    const template = spec.template ? findTemplate(this.templates, spec.template) : undefined;
+    return { command: template?.command ?? null, template };
   }
 }
 

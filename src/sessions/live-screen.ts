@@ -100,6 +100,10 @@ export class LiveScreen {
     return (this.currentView ?? (this.emulator && this.latestView))?.title ?? undefined;
   }
 
+  background(row: number, col: number): number {
+    return this.wake().background(row, col);
+  }
+
   catchUp(): Promise<void> {
     if (this.cursor.caughtUp || this.closed) return Promise.resolve();
     return new Promise((resolve) => {

@@ -1,5 +1,6 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { nullable, oneOf, Timestamp } from "../platform/schema.ts";
+import { AgentSpec, AgentSummary, Approval, Blocked } from "./agent-model.ts";
 
 export const MIN_COLS = 2;
 export const MAX_COLS = 1000;
@@ -55,6 +56,7 @@ export const SessionSpec = Type.Object({
   cols: Type.Optional(Cols),
   rows: Type.Optional(Rows),
   scrollback_bytes: Type.Optional(Type.Integer({ minimum: 1, maximum: MAX_SCROLLBACK_BYTES })),
+  ...AgentSpec.properties,
 });
 export type SessionSpec = Static<typeof SessionSpec>;
 
@@ -85,6 +87,7 @@ export const SessionSummary = Type.Object({
   turn_started_at: Type.Optional(Timestamp),
   last_output_at: Type.Optional(Timestamp),
   stop: Type.Optional(StopRequest),
+  ...AgentSummary.properties,
 });
 export type SessionSummary = Static<typeof SessionSummary>;
 
@@ -107,6 +110,8 @@ export const SessionScreen = Type.Object({
   ready: Type.Boolean(),
   scrollback_pos: Type.Integer({ description: "The output offset this screen shows; input takes it as if_pos" }),
   scrollback: Type.Optional(Type.Array(Type.String())),
+  approval: Type.Optional(Approval),
+  blocked: Type.Optional(Blocked),
   turn_started_at: Type.Optional(Timestamp),
   last_output_at: Type.Optional(Timestamp),
 });
@@ -154,4 +159,16 @@ export type SessionEvent =
   | { type: "session-renamed"; id: string; name: string }
   | { type: "session-killed"; id: string; exit_code: number | null }
   | { type: "session-removed"; id: string }
-  | { type: "activity"; id: string; state: Activity; activity_changed_at: string; turn_started_at?: string };
+  /** Something on its summary has changed that has no event of its own. */
+  | { type: "session-updated"; id: string }
+  | { type: "session-blocked"; id: string; blocked?: Blocked }
+  /** An agent that was working is ready again. */
+  | { type: "turn-finished"; id: string }
+  | {
+      type: "activity";
+      id: string;
+      state: Activity;
+      activity_changed_at: string;
+      turn_started_at?: string;
+      approval?: Approval;
+    };

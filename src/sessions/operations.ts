@@ -1,8 +1,10 @@
 import { Type } from "@sinclair/typebox";
+import { typistOf } from "../platform/access.ts";
 import { operation } from "../platform/operation.ts";
 import { OK, Ok, oneOf, Uuid } from "../platform/schema.ts";
+import { PersonClaim } from "./agent-model.ts";
+import { typeOrAnswer } from "./answer.ts";
 import type { ChangeFeed } from "./changes.ts";
-import { typeInto } from "./input.ts";
 import {
   CHANGE_KINDS,
   Change,
@@ -54,11 +56,11 @@ export function sessionOperations(registry: SessionRegistry, changes: ChangeFeed
       access: "sessions",
       body: SessionSpec,
       response: SessionSummary,
-      run: async ({ body }) => (await registry.create(body)).summary(),
+      run: async ({ body }, { caller }) => (await registry.create(body, caller)).summary(),
       // Arguments and variables may hold secrets.
-      audit: ({ body: { name, template, command } }, created) => ({
+      audit: ({ body: { name, template, command, permission_mode, role } }, created) => ({
         target: created?.id,
-        detail: { name, template, program: command?.[0], cwd: created?.cwd },
+        detail: { name, template, program: command?.[0], cwd: created?.cwd, permission_mode, role },
       }),
     }),
 
@@ -193,10 +195,12 @@ export function sessionOperations(registry: SessionRegistry, changes: ChangeFeed
         submit: Type.Optional(Type.Boolean({ description: "Press Enter after the text" })),
         input_id: Type.Optional(Type.String({ maxLength: 128, description: "A retry with the same id types nothing" })),
         if_pos: Type.Optional(Type.Integer({ minimum: 0, description: "Type only if scrollback_pos is still this" })),
+        person: PersonClaim,
       }),
       response: Ok,
-      run: async ({ params, body: { text, submit, input_id, if_pos } }) => {
-        await typeInto(registry.get(params.id), { bytes: Buffer.from(text), submit, key: input_id, ifOffset: if_pos });
+      run: async ({ params, body: { text, submit, input_id, if_pos, person } }, { caller }) => {
+        const input = { bytes: Buffer.from(text), submit, key: input_id, ifOffset: if_pos };
+        await typeOrAnswer(registry.get(params.id), input, typistOf(caller, person));
         return OK;
       },
       audit: ({ body: { text, submit } }) => ({ detail: { bytes: Buffer.byteLength(text), submit } }),

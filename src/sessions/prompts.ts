@@ -28,3 +28,20 @@ export function showsPromptGlyph(lines: string[]): boolean {
 export function lastNonBlank(lines: string[], count: number): string[] {
   return count === 0 ? [] : lines.filter((line) => line.trim() !== "").slice(-count);
 }
+
+export type Prompt = { answers: { label: string; text: string }[]; secret?: boolean };
+
+/** How to answer a line that asks a person something. A REPL's prompt asks nothing. */
+export function promptIn(line: string): Prompt | undefined {
+  const yesOrNo = (yes: string, no: string): Prompt => ({
+    answers: [
+      { label: "Yes", text: yes },
+      { label: "No", text: no },
+    ],
+  });
+  if (/\(yes\/no\)\??$/i.test(line)) return yesOrNo("yes", "no");
+  if (/(\[y\/n\]|\(y\/n\))\??$/i.test(line)) return yesOrNo("y", "n");
+  if (/(password|passphrase)[^:]*:$/i.test(line)) return { answers: [], secret: true };
+  if (ASKS_ANYWHERE.test(line)) return { answers: [{ label: "Continue", text: "" }] };
+  return /continue\?$/i.test(line) ? { answers: [] } : undefined;
+}

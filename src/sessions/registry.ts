@@ -1,4 +1,6 @@
 import { rm } from "node:fs/promises";
+import type { AgentCatalogue } from "../agents/catalogue.ts";
+import { type Caller, requirePersonOrCore } from "../platform/access.ts";
 import { Bus } from "../platform/bus.ts";
 import type { Config } from "../platform/config/load.ts";
 import { Refusal } from "../platform/errors.ts";
@@ -34,6 +36,7 @@ export type RegistryParts = {
   store: SessionStore;
   host: HostClient;
   launcher: Launcher;
+  catalogue: AgentCatalogue;
   credentials: SessionCredentials;
   log: Log;
 };
@@ -41,16 +44,20 @@ export type RegistryParts = {
 /** Every session that has not been deleted, live or ended. */
 export class SessionRegistry {
   readonly events: Bus<{ event: SessionEvent; session: Session }>;
+  /** Each session that an earlier engine left, before any event of it. */
+  readonly adopted: Bus<Session>;
   private readonly sessions = new Map<string, Session>();
   private readonly context: SessionContext;
   private starting = 0;
 
   constructor(private readonly parts: RegistryParts) {
-    const { config, store, log } = parts;
+    const { config, store, catalogue, log } = parts;
+    this.adopted = new Bus(log);
     this.events = new Bus(log);
     this.events.subscribe(({ event }) => event.type === "session-killed" && parts.credentials.revoke(event.id));
     this.context = {
       store,
+      catalogue,
       log,
       idleAfterMs: config.activity_idle_after_ms,
       screenRestAfterMs: config.screen_idle_after_ms,
@@ -63,7 +70,7 @@ export class SessionRegistry {
     const { host, store } = this.parts;
     const hosted = new Map((await host.adopt()).map((terminal) => [terminal.id, terminal]));
     for (const record of store.all()) {
-      this.add(record, hosted.get(record.id) ?? this.unhostedTerminal(record));
+      this.adopted.publish(this.add(record, hosted.get(record.id) ?? this.unhostedTerminal(record)));
       hosted.delete(record.id);
     }
     for (const terminal of hosted.values()) await this.adoptUnrecorded(terminal);
@@ -84,23 +91,27 @@ export class SessionRegistry {
     return session;
   }
 
-  async create(spec: SessionSpec): Promise<Session> {
+  async create(spec: SessionSpec, caller: Caller): Promise<Session> {
     const { config, credentials, host, launcher, store } = this.parts;
-    const { record, spawn } = launcher.plan(spec);
+    const privilege = launcher.privilegeIn(spec);
+    if (privilege) requirePersonOrCore(caller, privilege);
     if (this.sessions.size + this.starting >= config.max_sessions) {
       throw new Refusal("conflict", `there are already ${config.max_sessions} sessions (max_sessions); delete some`);
     }
-    // The record comes first, so that a crash cannot leave a process that nobody knows of.
-    store.insert(record);
+    const id = crypto.randomUUID();
     this.starting++;
     try {
-      const issued = await credentials.issue(record.id, "VOGT_HTTP_TOKEN" in spawn.env);
+      const { record, spawn } = await launcher.plan(id, spec);
+      // The record comes first, so that a crash cannot leave a process that nobody knows of.
+      store.insert(record);
+      const issued = await credentials.issue(id, "VOGT_HTTP_TOKEN" in spawn.env);
       const session = this.add(record, await host.spawn({ ...spawn, env: { ...spawn.env, ...issued } }));
-      session.publish({ type: "session-created", id: record.id, name: record.name });
+      session.publish({ type: "session-created", id, name: record.name });
       return session;
     } catch (error) {
-      store.delete(record.id);
-      credentials.revoke(record.id);
+      launcher.forget(id);
+      store.delete(id);
+      credentials.revoke(id);
       if (!(error instanceof Refusal && SPAWN_ERRORS_OF_THE_CALLER.test(error.detail))) throw error;
       throw new Refusal("bad-request", `command: ${error.detail}`);
     } finally {
@@ -146,6 +157,7 @@ export class SessionRegistry {
     this.sessions.delete(session.id);
     session.publish({ type: "session-removed", id: session.id });
     session.close();
+    this.parts.launcher.forget(session.id);
     await rm(session.terminal.dir, { recursive: true, force: true });
   }
 
@@ -173,8 +185,7 @@ export class SessionRegistry {
   /** The database was lost or replaced while the host ran. The work in the terminal is still someone's. */
   private async adoptUnrecorded(terminal: Terminal): Promise<void> {
     if (terminal.exit) return terminal.release();
-    const planned = this.parts.launcher.plan({ name: `recovered ${terminal.id.slice(0, 8)}` }).record;
-    const record = { ...planned, id: terminal.id };
+    const record = this.parts.launcher.record(terminal.id, { name: `recovered ${terminal.id.slice(0, 8)}` });
     this.parts.store.insert(record);
     this.add(record, terminal);
   }

@@ -1,19 +1,28 @@
 import { join as shellJoin } from "shlex";
+import type { HookEvent } from "../agents/adapter.ts";
+import type { AgentCatalogue } from "../agents/catalogue.ts";
 import { Bus } from "../platform/bus.ts";
 import type { Log } from "../platform/log.ts";
 import { timestamp } from "../platform/schema.ts";
 import type { Terminal } from "../pty/terminal.ts";
 import { ActivityTracker } from "./activity.ts";
+import { AgentWatch } from "./agent-watch.ts";
+import { noteLastReply } from "./conversations.ts";
+import { Keyboard } from "./keyboard.ts";
 import { LiveScreen } from "./live-screen.ts";
 import type { Activity, SessionDetail, SessionEvent, SessionScreen, SessionSummary } from "./model.ts";
+import { approvalOf } from "./open-dialog.ts";
 import { showsPromptGlyph } from "./prompts.ts";
 import type { SessionStore } from "./store.ts";
 import type { SessionRecord } from "./tables.ts";
 
 const STORE_RETRY_MS = 5000;
+/** An agent writes its reply to its transcript just after it shows it. */
+const TRANSCRIPT_LAG_MS = 250;
 
 export type SessionContext = {
   store: SessionStore;
+  catalogue: AgentCatalogue;
   log: Log;
   idleAfterMs: number;
   screenRestAfterMs: number;
@@ -27,7 +36,12 @@ export class Session {
   readonly events: Bus<SessionEvent>;
   /** Settles once the exit has been recorded and announced. */
   readonly ended: Promise<void>;
+  readonly watch: AgentWatch;
+  readonly keyboard = new Keyboard();
   private readonly tracker: ActivityTracker;
+  /** Output before this was judged by an earlier engine. */
+  private readonly judgedUntil: number;
+  private replyTimer: Timer | undefined;
   private storeRetry: Timer | undefined;
 
   constructor(
@@ -42,10 +56,13 @@ export class Session {
       restAfterMs: context.screenRestAfterMs,
       onParsed: (chunk) => this.tracker.parsed(chunk),
     });
+    this.judgedUntil = record.outputEnd;
+    this.watch = new AgentWatch(this, context.catalogue, () => this.tracker.reconsider());
     this.tracker = new ActivityTracker(record.activity, {
       idleAfterMs: context.idleAfterMs,
       judgedUntil: record.outputEnd,
       view: () => this.screen.latestView,
+      overrule: () => this.followAgent(),
       onChange: (activity) => this.become(activity),
     });
     terminal.changed.subscribe((change) => change === "resized" && this.note({}));
@@ -65,10 +82,21 @@ export class Session {
     return this.record.exitCode === null;
   }
 
+  /** Whether an agent reads the input, and so takes submitted text as a message. */
+  get takesMessages(): boolean {
+    return this.record.agent !== null || this.watch.observation.report !== undefined;
+  }
+
   /** Changes the record, or throws with it unchanged when the change cannot be stored. */
   update(fields: Partial<SessionRecord>): void {
     this.context.store.update(this.id, fields);
     Object.assign(this.record, fields);
+  }
+
+  /** As `update`, and tells those who show the session. */
+  revise(fields: Partial<SessionRecord>): void {
+    this.update(fields);
+    this.publish({ type: "session-updated", id: this.id });
   }
 
   /** Changes the record for something that has happened whether or not it can be stored. False when it cannot. */
@@ -90,7 +118,29 @@ export class Session {
   }
 
   typed(atOffset: number, submits: boolean): void {
+    this.watch.typed(submits);
     this.tracker.typed(atOffset, submits);
+  }
+
+  hooked(event: HookEvent, at: number): void {
+    this.watch.signals.hooked(event, at);
+    this.tracker.reconsider();
+  }
+
+  /** Brings the screen, and all that is made of it, up to date. `afresh` judges it again even if nothing is new. */
+  async look({ afresh } = { afresh: false }): Promise<void> {
+    await this.screen.catchUp();
+    if (afresh || !this.watch.hasAssessed) this.tracker.reconsider();
+    else this.tracker.settle();
+  }
+
+  /** Makes the open dialog a new asking, so that no answer meant for it so far fits any more. */
+  renewDialog(): void {
+    const { dialog } = this.record;
+    if (!dialog) return;
+    this.note({ dialog: { ...dialog, id: crypto.randomUUID(), detectedAt: Date.now() } });
+    this.tracker.reconsider();
+    this.announceActivity();
   }
 
   summary(): SessionSummary {
@@ -113,6 +163,14 @@ export class Session {
       template: record.template ?? undefined,
       title: this.screen.knownTitle,
       stop: record.stop ?? undefined,
+      agent: record.agent ?? undefined,
+      conversation: record.conversation ?? undefined,
+      last_reply_excerpt: record.lastReply ?? undefined,
+      permission_mode: record.launch?.permissionMode,
+      role: record.role === "worker" ? undefined : record.role,
+      keep_awake: record.keepAwake || undefined,
+      work_item: record.workItem ?? undefined,
+      ...this.needs(),
       ...this.turnTiming(),
     };
   }
@@ -140,14 +198,52 @@ export class Session {
       ready: activity === "waiting-for-input" || (activity === "idle" && showsPromptGlyph(lines)),
       scrollback_pos: this.screen.offset,
       scrollback: scrollback.length > 0 ? scrollback : undefined,
+      ...this.needs(),
       ...this.turnTiming(),
     };
   }
 
   close(): void {
     clearTimeout(this.storeRetry);
+    clearTimeout(this.replyTimer);
     this.tracker.stop();
+    this.watch.stop();
     this.screen.close();
+  }
+
+  private needs(): Pick<SessionSummary, "approval" | "blocked"> {
+    const { dialog, blocked } = this.record;
+    return { approval: dialog ? approvalOf(dialog) : undefined, blocked: blocked ?? undefined };
+  }
+
+  private followAgent(): Activity | undefined {
+    const { record } = this;
+    // A restart replays the output since the checkpoint, and its dialogs were answered long ago.
+    if (this.screen.offset < this.judgedUntil) return record.agent || record.dialog ? record.activity : undefined;
+    const { activity, dialog, agent = null, turnFinished } = this.watch.assess();
+    const before = { dialog: record.dialog, agent: record.agent };
+    const asked = (known: typeof dialog): unknown =>
+      known && [known.id, known.detail, known.clipped, known.kind, known.options.map(({ label }) => label)];
+    // A highlight that moves is neither stored nor announced.
+    record.dialog = dialog;
+    if (agent !== before.agent || !Bun.deepEquals(asked(dialog), asked(before.dialog))) {
+      this.note({ agent });
+      const isReplaced = dialog && before.dialog && dialog.id !== before.dialog.id;
+      if (isReplaced) this.become("awaiting-approval");
+      // Deferred, so that it follows the change of activity that is about to be made.
+      else if (agent !== before.agent || dialog?.id === before.dialog?.id)
+        queueMicrotask(() => this.publish({ type: "session-updated", id: this.id }));
+    }
+    if (turnFinished) this.finishTurn();
+    return activity;
+  }
+
+  private finishTurn(): void {
+    clearTimeout(this.replyTimer);
+    this.replyTimer = setTimeout(async () => {
+      await noteLastReply(this, this.context.log);
+      if (this.alive) this.publish({ type: "turn-finished", id: this.id });
+    }, TRANSCRIPT_LAG_MS);
   }
 
   private turnTiming(): Pick<SessionSummary, "turn_started_at" | "last_output_at"> {
@@ -168,16 +264,20 @@ export class Session {
   private announceActivity(): void {
     const { activity: state, activityChangedAt, turnStartedAt } = this.record;
     const times = { activity_changed_at: timestamp(activityChangedAt), turn_started_at: timestamp(turnStartedAt) };
-    this.publish({ type: "activity", id: this.id, state, ...times });
+    this.publish({ type: "activity", id: this.id, state, ...times, approval: this.needs().approval });
   }
 
   private async recordExit(): Promise<void> {
     this.tracker.stop();
+    this.watch.stop();
     const { exit } = this.terminal;
     if (!exit) return;
     if (this.alive) {
       const activity = this.record.stop ? "stopped" : exit.code === 0 ? "exited" : "errored";
-      this.note({ activity, activityChangedAt: exit.at, exitCode: exit.code, endedAt: exit.at });
+      const wasBlocked = this.record.blocked !== null;
+      const over = { dialog: null, blocked: null, signals: null, agent: this.record.launch?.agent ?? null };
+      this.note({ ...over, activity, activityChangedAt: exit.at, exitCode: exit.code, endedAt: exit.at });
+      if (wasBlocked) this.publish({ type: "session-blocked", id: this.id });
       this.announceActivity();
       this.publish({ type: "session-killed", id: this.id, exit_code: exit.code });
     }

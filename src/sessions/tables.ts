@@ -1,6 +1,10 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { SizeMark } from "../pty/protocol.ts";
+import type { AgentLaunch } from "./agent-launch.ts";
+import type { Blocked, Conversation, Role } from "./agent-model.ts";
+import type { KeptSignals } from "./agent-signals.ts";
 import type { Activity, StopRequest } from "./model.ts";
+import type { OpenDialog } from "./open-dialog.ts";
 
 /** Times are epoch milliseconds. */
 export const sessions = sqliteTable("sessions", {
@@ -22,6 +26,23 @@ export const sessions = sqliteTable("sessions", {
   size: text({ mode: "json" }).$type<SizeMark>().notNull(),
   outputEnd: integer().notNull(),
   lastOutputAt: integer(),
+
+  role: text().$type<Role>().notNull().default("worker"),
+  keepAwake: integer({ mode: "boolean" }).notNull().default(false),
+  workItem: text(),
+  blocked: text({ mode: "json" }).$type<Blocked>(),
+  /** Null unless the engine started an agent in it. */
+  launch: text({ mode: "json" }).$type<AgentLaunch>(),
+  /** The agent that runs in it now, however it was started. */
+  agent: text(),
+  signals: text({ mode: "json" }).$type<KeptSignals>(),
+  dialog: text({ mode: "json" }).$type<OpenDialog>(),
+  conversation: text({ mode: "json" }).$type<Conversation>(),
+  /** The conversation's file, as a hook named it. */
+  transcript: text(),
+  /** The session's variables that say where agents keep their transcripts. */
+  homes: text({ mode: "json" }).$type<Record<string, string>>(),
+  lastReply: text(),
 });
 
 export type SessionRecord = typeof sessions.$inferSelect;

@@ -1,3 +1,4 @@
+import { ADAPTERS } from "../agents/adapters.ts";
 import type { Config } from "../platform/config/load.ts";
 import { Refusal } from "../platform/errors.ts";
 import type { SessionTemplate } from "./model.ts";
@@ -29,8 +30,19 @@ const STOCK_TEMPLATES: GivenTemplate[] = [
   },
 ];
 
+/** Klaudia has one only where it is installed, since no registry has it. */
+function agentTemplates({ agent_auth_helper: helper }: Config): GivenTemplate[] {
+  return ADAPTERS.filter(({ name }) => name !== "klaudia" || Bun.which(name)).map(({ name, title }) => ({
+    name: `${title} (protected)`,
+    description: helper ? `${title}, with the credentials that the helper brokers` : title,
+    command: helper ? [helper, "run", "--", name] : [name],
+    tags: ["agent", name],
+    default_name: `{repo_name} ${name}`,
+  }));
+}
+
 export function sessionTemplates(config: Config): SessionTemplate[] {
-  return (config.session_templates ?? STOCK_TEMPLATES).map((given) => ({
+  return (config.session_templates ?? [...STOCK_TEMPLATES, ...agentTemplates(config)]).map((given) => ({
     description: "",
     command: null,
     cwd: null,

@@ -21,7 +21,7 @@ export function waitFor(
     let removed = false;
     const unsubscribe = session.events.subscribe(({ type }) => {
       if (type === "session-removed") removed = true;
-      if (type !== "session-renamed") changes++;
+      if (type === "activity" || type === "session-blocked" || type === "session-removed") changes++;
     });
     try {
       let screen = await session.readScreen();
@@ -33,7 +33,9 @@ export function waitFor(
           judge(screen, until, changes > 0) ?? (expired ? { outcome: "timeout", matched: false } : undefined);
         if (verdict) return { ...verdict, waited_ms: Math.round(performance.now() - startedAt), screen };
         if (removed) throw new Refusal("not-found");
-        if (screen.activity === session.record.activity) await session.events.first(() => true, deadline);
+        const current =
+          screen.activity === session.record.activity && screen.blocked === (session.record.blocked ?? undefined);
+        if (current) await session.events.first(() => true, deadline);
         screen = await session.readScreen();
       }
     } finally {
@@ -48,6 +50,7 @@ function judge(screen: SessionScreen, until: WaitCondition, changed: boolean): V
   if (!screen.alive) return { outcome: "exited", matched: until === "exited" };
   if (anyChange || until === "exited") return undefined;
   if (screen.activity === "awaiting-approval") return { outcome: "awaiting-approval", matched: false };
+  if (screen.blocked) return { outcome: "blocked", matched: false };
   if (screen.ready) return { outcome: "ready", matched: true };
   if (until === "idle" && screen.activity === "idle") return { outcome: "idle", matched: true };
   return undefined;

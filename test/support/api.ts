@@ -86,6 +86,24 @@ export class Api {
     }, patienceMs);
   }
 
+  /** Waits for a session's item in the Inbox. */
+  question(id: string, matches = (_item) => true, patienceMs?: number) {
+    return eventually(async () => {
+      const item = (await this.get("/api/inbox")).find((item) => item.session_id === id && matches(item));
+      if (!item) throw new Error(`no such question; the screen is:\n${(await this.screen(id)).lines.join("\n")}`);
+      return item;
+    }, patienceMs);
+  }
+
+  /** Waits for an activity and gives the session's summary. */
+  reaches(id: string, activity: string, patienceMs?: number) {
+    return eventually(async () => {
+      const summary = await this.summary(id);
+      expect(summary.activity).toBe(activity);
+      return summary;
+    }, patienceMs);
+  }
+
   /** Waits for the session to end and gives its summary. */
   async exited(id: string) {
     expect((await this.get(`/api/sessions/${id}/wait?until=exited&timeout_s=60`)).outcome).toBe("exited");

@@ -10,14 +10,16 @@ const STATED = {
     GET /api/sessions/{id}, PATCH /api/sessions/{id}, DELETE /api/sessions/{id}, GET /api/sessions/{id}/screen,
     GET /api/sessions/{id}/wait, POST /api/sessions/{id}/input, POST /api/sessions/{id}/kill,
     GET /api/sessions/{id}/attach, GET /api/links, DELETE /api/links/{id},
-    GET /api/inbox, POST /api/inbox/{id}/answer`,
+    POST /api/sessions/{id}/answer, POST /api/sessions/{id}/blocked, POST /api/sessions/{id}/role,
+    POST /api/sessions/{id}/work-item, POST /api/sessions/{id}/conversation, GET /api/sessions/{id}/replies,
+    GET /api/sessions/{id}/explain, GET /api/inbox, POST /api/inbox/{id}/answer`,
   "sessions person": "POST /api/sessions/{id}/links",
   "push-write": `POST /api/push/subscribe, POST /api/push/update, POST /api/push/unsubscribe, POST /api/push/test,
     POST /api/push/flush-digests`,
   "vogt-write": "POST /api/vogt/*",
   admin: "GET /api/auth/users, GET /api/audit",
   "admin person": "POST /api/auth/users, PATCH /api/auth/users/{id}, DELETE /api/auth/users/{id}",
-  broker: "GET /api/agent-auth/check",
+  broker: "GET /api/agent-auth/check, POST /api/agent-auth/conversation, POST /api/agent-auth/hook",
   link: "GET /api/view",
 };
 

@@ -1,6 +1,5 @@
-import { readFileSync } from "node:fs";
-import { parse as parseToml, TomlError } from "smol-toml";
 import { CommandError, messageOf } from "../errors.ts";
+import { readTomlFile } from "../toml-file.ts";
 import { envName, SETTINGS, type SettingKey, type Settings } from "./settings.ts";
 
 export type ConfigFlags = { config?: string; bind?: string; token?: string };
@@ -52,10 +51,9 @@ function readConfigFile(path: string, source: string): Record<string, unknown> {
     new CommandError(`the config file ${path} (from ${source}): ${cause}`, EXIT_BAD_CONFIG);
   let table: Record<string, unknown>;
   try {
-    table = parseToml(new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)));
+    table = readTomlFile(path);
   } catch (error) {
-    // The rest of the parser's message quotes the file, which may hold a secret.
-    throw refuse(error instanceof TomlError ? `line ${error.line}: ${error.message.split("\n")[0]}` : messageOf(error));
+    throw refuse(messageOf(error));
   }
   const unknown = Object.keys(table).find((key) => !Object.hasOwn(SETTINGS, key));
   if (unknown !== undefined) throw refuse(`${JSON.stringify(unknown)} is not a setting; see docs/configuration.md`);

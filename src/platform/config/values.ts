@@ -19,6 +19,8 @@ export const path: Parse<string> = (raw) => {
   return given === "~" || given.startsWith("~/") ? join(homedir(), given.slice(1)) : resolve(given);
 };
 
+export const pathOrOff: Parse<string> = (raw) => (text(raw).toLowerCase() === "off" ? "off" : path(raw));
+
 export const flag: Parse<boolean> = (raw) => {
   const word = String(raw).trim().toLowerCase();
   if (["true", "1", "yes", "on"].includes(word)) return true;

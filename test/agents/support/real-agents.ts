@@ -25,7 +25,10 @@ function offlineEnvironment(url: string) {
     MOCK_API_KEY: "dummy",
     ...disabled("DISABLE_", "AUTOUPDATER TELEMETRY ERROR_REPORTING"),
     ...disabled("CLAUDE_CODE_DISABLE_", "NONESSENTIAL_TRAFFIC OFFICIAL_MARKETPLACE_AUTOINSTALL"),
-    ...disabled("OPENCODE_DISABLE_", "AUTOUPDATE MODELS_FETCH DEFAULT_PLUGINS LSP_DOWNLOAD CLAUDE_CODE EXTERNAL_SKILLS"),
+    ...disabled(
+      "OPENCODE_DISABLE_",
+      "AUTOUPDATE MODELS_FETCH DEFAULT_PLUGINS LSP_DOWNLOAD CLAUDE_CODE EXTERNAL_SKILLS",
+    ),
   };
 }
 
@@ -46,8 +49,12 @@ function homeFiles(url: string) {
       analytics: { enabled: false },
       feedback: { enabled: false },
       otel: { exporter: "none", trace_exporter: "none", metrics_exporter: "none" },
-      features: off("apps plugins remote_plugin daemon_auto_start daemon_updates in_app_updates api_key_model_discovery"),
-      model_providers: { mock: { name: "mock", base_url: `${url}/v1`, wire_api: "responses", env_key: "MOCK_API_KEY" } },
+      features: off(
+        "apps plugins remote_plugin daemon_auto_start daemon_updates in_app_updates api_key_model_discovery",
+      ),
+      model_providers: {
+        mock: { name: "mock", base_url: `${url}/v1`, wire_api: "responses", env_key: "MOCK_API_KEY" },
+      },
     }),
     ".config/opencode/opencode.json": JSON.stringify({
       model: "mock/mock-model",

@@ -1,0 +1,107 @@
+import type { ScreenRules } from "./screen/rules.ts";
+
+export type Environment = Record<string, string | undefined>;
+
+export const PERMISSION_MODES = ["accept-edits", "bypass"] as const;
+export type PermissionMode = (typeof PERMISSION_MODES)[number];
+
+/** What the engine needs to follow an agent's state. A user's rules file adds these. */
+export type Agent = {
+  name: string;
+  /** The names of its executable. */
+  programs: string[];
+  /** The `app` in its OSC 7501 reports. */
+  app?: string;
+  rules: ScreenRules;
+};
+
+/** One start of an agent in its terminal interface. */
+export type Start = {
+  sessionId: string;
+  cwd: string;
+  env: Environment;
+  /** What the template or the caller put after the program. */
+  ownArgs: string[];
+  resume?: string;
+  permissionMode?: PermissionMode;
+  /** Files outside the working directory that the agent must read unasked. */
+  readable: string[];
+  /** The command line that runs this engine's binary. */
+  enginePath: string;
+  /** Absent when agents are not to be given the engine's tools. */
+  mcpUrl?: string;
+  /** Whether to answer the folder-trust and onboarding questions beforehand. */
+  quiet: boolean;
+  /** The deployment's settings for this agent. */
+  policy: Record<string, unknown>;
+  /** Gives the path of a private file with this content, which lasts as long as the session. */
+  file(name: string, content: string): string;
+};
+
+export type Started = {
+  args: string[];
+  env?: Record<string, string>;
+  /** The conversation's id, when the start decides it. */
+  conversationId?: string;
+};
+
+/** A tool call that waits for permission, as a hook gives it. */
+export type PermissionRequest = {
+  tool: string;
+  /** The whole command, edit or input. */
+  text: string;
+  /** The agent is asking the user something, and nothing is granted by the answer. */
+  isQuestion?: boolean;
+};
+
+export type HookEvent = {
+  name: string;
+  conversationId?: string;
+  transcript?: string;
+  ended?: boolean;
+  state?: "working" | "ready";
+  request?: PermissionRequest;
+};
+
+export type Reply = { text: string; at: string | null };
+
+export type Transcripts = {
+  /** The file that holds a conversation. */
+  locate(id: string, env: Environment): string | undefined;
+  directoryOf(file: string, id: string): Promise<string | undefined>;
+  /** The last `count`, oldest first. */
+  replies(file: string, id: string, count: number): Promise<Reply[]>;
+};
+
+/** One of the user's own files, as `setup` changes it. Both give the new content, or undefined for no file. */
+export type SetupEdit = {
+  path: string;
+  add(content: string | undefined): string;
+  remove(content: string): string | undefined;
+};
+
+/** An agent CLI that the engine can also start, resume and read the replies of. */
+export type Adapter = Agent & {
+  title: string;
+  /** First arguments with which the program does something other than open its terminal interface. */
+  subcommands: string[];
+  /** Set under the template's and the caller's variables. */
+  quietEnv?: Record<string, string>;
+  model(id: string): string[];
+  effort?(level: string): string[];
+  /** `first` goes straight after the program. */
+  resume(id: string): { first?: string[]; last?: string[] };
+  prompt(text: string): string[];
+  /** The arguments of each posture that the agent has. */
+  postures: Partial<Record<PermissionMode, string[]>>;
+  /** Matches a command line that turns the permission checks off by itself. */
+  bypass: RegExp;
+  start(start: Start): Started;
+  readHook?(payload: Record<string, unknown>): HookEvent | undefined;
+  transcripts: Transcripts;
+  setup?(env: Environment, enginePath: string): SetupEdit[];
+};
+
+export const MCP_SERVER_NAME = "vogt-engine";
+/** An agent must be able to say that it is stuck without first getting stuck on a dialog. */
+export const UNASKED_TOOLS = ["session_report_blocked", "session_report_unblocked"];

@@ -1,0 +1,34 @@
+import { basename } from "node:path";
+import type { Adapter } from "./adapter.ts";
+import { claude } from "./claude.ts";
+import { codex } from "./codex.ts";
+import { klaudia } from "./klaudia.ts";
+import { opencode } from "./opencode.ts";
+
+export const ADAPTERS: readonly Adapter[] = [claude, codex, opencode, klaudia];
+
+const RUNS_ITS_ARGUMENTS = /^(env|nice|npx|bunx)$/;
+
+export function adapterNamed(name: string | null | undefined): Adapter | undefined {
+  return ADAPTERS.find((adapter) => adapter.name === name);
+}
+
+export function programName(path: string): string {
+  return basename(path).replace(/\.(exe|[cm]?js|py|sh)$/, "");
+}
+
+/** The agent that a command starts, bare or wrapped as in `helper run -- claude`, and where in the command it is. */
+export function adapterIn(command: string[]): { adapter: Adapter; at: number } | undefined {
+  const wrapped = RUNS_ITS_ARGUMENTS.test(programName(command[0] ?? ""));
+  const afterWrapper = wrapped ? command.findIndex((word, at) => at > 0 && !/^-|=/.test(word)) : 0;
+  for (const at of [afterWrapper, command.indexOf("--") + 1]) {
+    const adapter = ADAPTERS.find(({ programs }) => programs.includes(programName(command[at] ?? "")));
+    if (adapter) return { adapter, at };
+  }
+  return undefined;
+}
+
+/** These become arguments, so a leading dash would make one a flag. */
+export function isConversationId(id: string): boolean {
+  return /^[\w.][\w.-]{0,127}$/.test(id);
+}

@@ -1,0 +1,111 @@
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { writeFileAtomic } from "../platform/atomic-write.ts";
+import { type Adapter, type Environment, MCP_SERVER_NAME, type Start, UNASKED_TOOLS } from "./adapter.ts";
+import { hookHandler, hookTable, readHook, withoutEngineHooks } from "./hooks.ts";
+import { type Json, merged } from "./json.ts";
+import { CLAUDE_ENTRIES, jsonlTranscripts } from "./jsonl-transcripts.ts";
+import { NO_RULES } from "./screen/rules.ts";
+import { jsonEdit, parseJsonObject, withoutMcpServer } from "./setup-edits.ts";
+
+const HOOK_EVENTS = ["SessionStart", "SessionEnd", "UserPromptSubmit", "PermissionRequest", "Stop", "StopFailure"];
+
+const configDir = (env: Environment): string => env.CLAUDE_CONFIG_DIR || join(env.HOME ?? homedir(), ".claude");
+const globalConfig = (env: Environment): string =>
+  join(env.CLAUDE_CONFIG_DIR || (env.HOME ?? homedir()), ".claude.json");
+const hooks = (enginePath: string): Json => hookTable(HOOK_EVENTS, hookHandler(enginePath, "claude"));
+
+export const claude: Adapter = {
+  name: "claude",
+  title: "Claude Code",
+  programs: ["claude"],
+  app: "claude-code",
+  rules: {
+    ...NO_RULES,
+    input: [/^─{8,}.*\n[❯>!](?=.*(\n(?!─{8}).*)*\n─{8})/m],
+    // The footer, and the spinner: a reply's lines are indented, so neither can be quoted.
+    working: [/^─{8,}\n {2}.*(\n.*)?esc to int/m, /^[·✢✳✶✻✽*] \S.*(…|retrying)/im],
+    workingTitle: [/^[◐◑◒◓⠁-⣿]/],
+  },
+  subcommands: "agents auth auto-mode doctor install mcp plugin plugins setup-token update upgrade".split(" "),
+  // A bare Enter would accept a suggestion, and a survey takes the next keys as its answer.
+  quietEnv: { CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: "false", CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY: "1" },
+  model: (id) => ["--model", id],
+  effort: (level) => ["--effort", level],
+  resume: (id) => ({ last: ["--resume", id] }),
+  prompt: (text) => [text],
+  postures: { "accept-edits": ["--permission-mode", "acceptEdits"], bypass: ["--dangerously-skip-permissions"] },
+  bypass: /dangerously-skip-permissions|bypassPermissions/,
+
+  start(start) {
+    const { sessionId, ownArgs, resume, mcpUrl, file } = start;
+    if (start.quiet) answerOnboarding(start);
+    const server = { type: "http", url: mcpUrl, headers: { Authorization: "Bearer $".concat("{VOGT_HTTP_TOKEN}") } };
+    // Claude Code refuses an id beside a --continue or a --resume of the command's own.
+    const pinned = !resume && !ownArgs.some((arg) => /^(-[cr]$|--(continue|resume|session-id|from-pr))/.test(arg));
+    // The = forms, because these flags would take the prompt as a further value.
+    const args = [
+      mcpUrl ? [`--mcp-config=${file("mcp.json", JSON.stringify({ mcpServers: { [MCP_SERVER_NAME]: server } }))}`] : [],
+      // It reads only one --settings, and the command's own must stand.
+      ownArgs.some((arg) => arg.startsWith("--settings"))
+        ? []
+        : [`--settings=${file("settings.json", JSON.stringify(settings(start)))}`],
+      pinned ? ["--session-id", sessionId] : [],
+    ];
+    return { args: args.flat(), conversationId: pinned ? sessionId : undefined };
+  },
+
+  readHook,
+  transcripts: jsonlTranscripts({
+    ...CLAUDE_ENTRIES,
+    root: (env) => join(configDir(env), "projects"),
+    glob: (id) => `*/${id}.jsonl`,
+  }),
+
+  setup: (env, enginePath) => [
+    jsonEdit(join(configDir(env), "settings.json"), { hooks: hooks(enginePath) }, withoutEngineHooks),
+    jsonEdit(
+      globalConfig(env),
+      { mcpServers: { [MCP_SERVER_NAME]: { type: "stdio", command: enginePath, args: ["mcp"] } } },
+      withoutMcpServer("mcpServers"),
+    ),
+  ],
+};
+
+function settings({ policy, readable, enginePath, permissionMode }: Start): Json {
+  const allow = [
+    ...readable.map((path) => `Read(/${path})`),
+    ...UNASKED_TOOLS.map((tool) => `mcp__${MCP_SERVER_NAME}__${tool}`),
+  ];
+  return merged(policy, {
+    hooks: hooks(enginePath),
+    permissions: { allow },
+    // The person who asked for this posture is not at the terminal to be asked again.
+    skipDangerousModePermissionPrompt: permissionMode === "bypass" || undefined,
+  });
+}
+
+/** Best effort: a config that cannot be read is the user's to mend, and the dialogs then reach the Inbox. */
+function answerOnboarding({ env, cwd }: Start): void {
+  try {
+    const named = globalConfig(env);
+    const exists = existsSync(named);
+    const path = exists ? realpathSync(named) : named;
+    const config = exists ? parseJsonObject(readFileSync(path, "utf8")) : {};
+    const answered = merged(config, {
+      autoModeEnvSetup: { dismissed: true },
+      projects: {
+        [cwd]: {
+          hasTrustDialogAccepted: true,
+          hasClaudeMdExternalIncludesApproved: true,
+          hasClaudeMdExternalIncludesWarningShown: true,
+        },
+      },
+    });
+    if (Bun.deepEquals(config, answered)) return;
+    writeFileAtomic(path, JSON.stringify(answered, null, 2), exists ? statSync(path).mode : undefined);
+  } catch {
+    return;
+  }
+}

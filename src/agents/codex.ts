@@ -1,0 +1,111 @@
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { stringify } from "smol-toml";
+import { type Adapter, type Environment, MCP_SERVER_NAME, type SetupEdit, UNASKED_TOOLS } from "./adapter.ts";
+import { type HookHandler, hookHandler, hookTable, readHook, withoutEngineHooks } from "./hooks.ts";
+import { type Json, listOf, objectOf, textOf } from "./json.ts";
+import { jsonlTranscripts, textBlocks } from "./jsonl-transcripts.ts";
+import { NO_RULES } from "./screen/rules.ts";
+import { jsonEdit, parseJsonObject, tomlBlockEdit } from "./setup-edits.ts";
+
+const HOOK_EVENTS = ["SessionStart", "UserPromptSubmit", "PermissionRequest", "Stop", "Interrupt"];
+/** What Codex calls the source of the settings given with -c. */
+const FLAGS_SOURCE = "/<session-flags>/config.toml";
+const UNASKED = { tools: Object.fromEntries(UNASKED_TOOLS.map((tool) => [tool, { approval_mode: "approve" }])) };
+
+const codexHome = (env: Environment): string => env.CODEX_HOME || join(env.HOME ?? homedir(), ".codex");
+
+export const codex: Adapter = {
+  name: "codex",
+  title: "Codex",
+  programs: ["codex"],
+  app: "codex",
+  rules: {
+    ...NO_RULES,
+    input: [/^[›!]/m],
+    inputHoldsCursor: true,
+    working: [/^[◦•] .*\(\d+[smh][\dsmh ]*(•|…)/m],
+    workingTitle: [/^[⠁-⣿]/],
+    questions: [/^would you like to [^?]*\?/i],
+  },
+  subcommands: [
+    ..."exec e review login logout mcp plugin app-server remote-control completion update doctor sandbox".split(" "),
+    ..."debug queue archive unarchive delete exec-server features help agents".split(" "),
+  ],
+  model: (id) => ["-m", id],
+  effort: (level) => ["-c", `model_reasoning_effort=${level}`],
+  resume: (id) => ({ first: ["resume", id] }),
+  prompt: (text) => [text],
+  postures: {},
+  bypass: /dangerously-bypass-approvals|--yolo|danger-full-access/,
+
+  start({ cwd, ownArgs, enginePath, mcpUrl, quiet }) {
+    const handler = hookHandler(enginePath, "codex");
+    const settings = {
+      hooks: { ...hookTable(HOOK_EVENTS, handler), state: trustOf(handler, FLAGS_SOURCE, () => 0) },
+      ...(quiet && { projects: { [cwd]: { trust_level: "trusted" } } }),
+    };
+    // `setup` may have registered the same server over stdio, and the two would be merged into one that is neither.
+    const server = mcpUrl && { url: mcpUrl, bearer_token_env_var: "VOGT_HTTP_TOKEN", ...UNASKED };
+    const flags = Object.entries({ ...settings, ...(server && { "mcp_servers.vogt_engine": server }) });
+    // A shared daemon would run every session's hooks with the first session's token.
+    const alone = ownArgs.some((arg) => /^--(no-daemon|remote)/.test(arg)) ? [] : ["--no-daemon"];
+    return { args: [...alone, ...flags.flatMap(([key, value]) => ["-c", `${key}=${inlineToml(value)}`])] };
+  },
+
+  readHook,
+  transcripts: jsonlTranscripts({
+    root: (env) => join(codexHome(env), "sessions"),
+    glob: (id) => `**/rollout-*-${id}.jsonl`,
+    directoryIn: ({ payload }) => objectOf(payload).cwd,
+    replyIn({ type, payload, timestamp }) {
+      const { role, content } = objectOf(payload);
+      const text = type === "response_item" && role === "assistant" ? textBlocks(content) : undefined;
+      return text ? { text, at: textOf(timestamp) ?? null } : undefined;
+    },
+  }),
+
+  setup,
+};
+
+function setup(env: Environment, enginePath: string): SetupEdit[] {
+  const handler = hookHandler(enginePath, "codex");
+  const hooksFile = join(codexHome(env), "hooks.json");
+  const block = (): string => {
+    const theirs = existsSync(hooksFile) ? withoutEngineHooks(parseJsonObject(readFileSync(hooksFile, "utf8"))) : {};
+    const state = trustOf(handler, hooksFile, (event) => listOf(objectOf(theirs.hooks)[event]).length);
+    const env_vars = ["VOGT_ENGINE_URL", "VOGT_HTTP_TOKEN", "VOGT_ENGINE_SESSION_ID"];
+    const server = { command: enginePath, args: ["mcp"], env_vars, ...UNASKED };
+    return `${stringify({ mcp_servers: { [MCP_SERVER_NAME]: server }, hooks: { state } }).trimEnd()}\n`;
+  };
+  const hashes = HOOK_EVENTS.map((event) => trustHash(event, handler));
+  const isOurs = (table: string): boolean =>
+    table.startsWith(`[mcp_servers.${MCP_SERVER_NAME}`) || hashes.some((hash) => table.includes(hash));
+  return [
+    jsonEdit(hooksFile, { hooks: hookTable(HOOK_EVENTS, handler) }, withoutEngineHooks),
+    tomlBlockEdit(join(codexHome(env), "config.toml"), block, isOurs),
+  ];
+}
+
+/** Codex runs a hook once its hash is on record. Recording ours leaves every other hook to be reviewed as usual. */
+function trustOf(handler: HookHandler, source: string, groupOf: (event: string) => number): Json {
+  const key = (event: string): string => `${source}:${snakeCase(event)}:${groupOf(event)}:0`;
+  return Object.fromEntries(HOOK_EVENTS.map((event) => [key(event), { trusted_hash: trustHash(event, handler) }]));
+}
+
+function trustHash(event: string, { command, timeout, type }: HookHandler): string {
+  const keysInOrder = { event_name: snakeCase(event), hooks: [{ async: false, command, timeout, type }] };
+  return `sha256:${Bun.SHA256.hash(JSON.stringify(keysInOrder), "hex")}`;
+}
+
+function snakeCase(name: string): string {
+  return name.replace(/\B[A-Z]/g, "_$&").toLowerCase();
+}
+
+/** A JSON string is a TOML string too. */
+function inlineToml(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(inlineToml).join(",")}]`;
+  if (objectOf(value) !== value) return JSON.stringify(value);
+  return `{${Object.entries(objectOf(value)).map(([key, inner]) => `${JSON.stringify(key)}=${inlineToml(inner)}`)}}`;
+}

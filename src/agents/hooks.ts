@@ -1,0 +1,90 @@
+import { join as shellJoin } from "shlex";
+import type { HookEvent, PermissionRequest } from "./adapter.ts";
+import { type Json, listOf, objectOf, textOf } from "./json.ts";
+
+/** The hook format that Claude Code defined and Codex shares. */
+
+/** Codex allows some of its hooks no longer. */
+export const HOOK_TIMEOUT_S = 3;
+
+export type HookHandler = { type: "command"; command: string; timeout: number };
+
+const STATE_AFTER: Record<string, HookEvent["state"]> = {
+  UserPromptSubmit: "working",
+  Stop: "ready",
+  StopFailure: "ready",
+  Interrupt: "ready",
+};
+
+export function hookHandler(enginePath: string, agent: string): HookHandler {
+  return { type: "command", command: shellJoin([enginePath, "hook", agent]), timeout: HOOK_TIMEOUT_S };
+}
+
+export function hookTable(events: string[], handler: HookHandler): Record<string, { hooks: HookHandler[] }[]> {
+  return Object.fromEntries(events.map((event) => [event, [{ hooks: [handler] }]]));
+}
+
+/** A settings object less the engine's hooks, wherever its binary was when they were added. */
+export function withoutEngineHooks({ hooks, ...rest }: Json): Json {
+  const isOurs = (handler: unknown): boolean => /vogt-engine'? hook \w+$/.test(textOf(objectOf(handler).command) ?? "");
+  const kept = Object.entries(objectOf(hooks)).flatMap(([event, groups]) => {
+    if (!Array.isArray(groups)) return [[event, groups]];
+    const others = groups.filter((group) => !listOf(objectOf(group).hooks).some(isOurs));
+    return others.length > 0 || groups.length === 0 ? [[event, others]] : [];
+  });
+  return kept.length > 0 ? { ...rest, hooks: Object.fromEntries(kept) } : rest;
+}
+
+export function readHook(payload: Json): HookEvent | undefined {
+  const name = textOf(payload.hook_event_name);
+  if (!name) return undefined;
+  const request = name === "PermissionRequest" ? requestOf(payload) : undefined;
+  // A subagent's dialog is the session's, but its turns and its transcript are not.
+  if (payload.agent_id) return { name, request };
+  return {
+    name,
+    conversationId: textOf(payload.session_id),
+    transcript: textOf(payload.transcript_path),
+    ended: name === "SessionEnd",
+    state: STATE_AFTER[name],
+    request,
+  };
+}
+
+function requestOf(payload: Json): PermissionRequest {
+  const tool = textOf(payload.tool_name) ?? "tool";
+  const input = objectOf(payload.tool_input);
+  if (tool === "AskUserQuestion") return { tool, text: describeQuestions(input.questions), isQuestion: true };
+  const isShell = tool === "Bash" || tool === "apply_patch";
+  return {
+    tool,
+    text: (isShell ? textOf(input.command) : (describeEdit(input) ?? textOf(input.plan))) ?? describeCall(tool, input),
+  };
+}
+
+function describeEdit({ file_path, old_string, new_string, content }: Json): string | undefined {
+  const added = new_string ?? content;
+  if (typeof file_path !== "string" || typeof added !== "string") return undefined;
+  const signed = (sign: string, text: unknown): string[] =>
+    textOf(text)
+      ?.split("\n")
+      .map((line) => sign + line) ?? [];
+  return [file_path, ...signed("-", old_string), ...signed("+", added)].join("\n");
+}
+
+export function describeQuestions(questions: unknown): string {
+  const lines = listOf(questions).flatMap((entry) => {
+    const { question, options } = objectOf(entry);
+    const choices = listOf(options).map(objectOf);
+    return [
+      question,
+      ...choices.map(({ label, description }) => `- ${[label, description].filter(Boolean).join(": ")}`),
+    ];
+  });
+  return lines.join("\n");
+}
+
+export function describeCall(tool: string, input: Json): string {
+  const fields = Object.entries(input).map(([key, value]) => `${key}: ${textOf(value) ?? JSON.stringify(value)}`);
+  return [tool, ...fields].join("\n");
+}

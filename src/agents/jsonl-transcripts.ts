@@ -1,0 +1,80 @@
+import { existsSync } from "node:fs";
+import type { Environment, Reply, Transcripts } from "./adapter.ts";
+import { type Json, listOf, objectOf, textOf } from "./json.ts";
+
+const FIRST_WINDOW_BYTES = 256 * 1024;
+/** A reply further back than this, behind tool output, is not looked for. */
+const MAX_WINDOW_BYTES = 16 * 1024 * 1024;
+
+/** Part of a reply. The parts that share a `message` are one reply. */
+type ReplyPart = Reply & { message?: string };
+
+export type JsonlFormat = {
+  root(env: Environment): string;
+  glob(id: string): string;
+  directoryIn(entry: Json): unknown;
+  replyIn(entry: Json): ReplyPart | undefined;
+};
+
+export function jsonlTranscripts(format: JsonlFormat): Transcripts {
+  return {
+    locate(id, env) {
+      const cwd = format.root(env);
+      if (!existsSync(cwd)) return undefined;
+      for (const path of new Bun.Glob(format.glob(id)).scanSync({ cwd, absolute: true, dot: true })) return path;
+      return undefined;
+    },
+
+    async directoryOf(file) {
+      const entries = await entriesOf(Bun.file(file).slice(0, FIRST_WINDOW_BYTES));
+      return entries.map((entry) => textOf(format.directoryIn(entry))).find(Boolean);
+    },
+
+    async replies(path, _, count) {
+      const file = Bun.file(path);
+      for (let window = FIRST_WINDOW_BYTES; ; window *= 8) {
+        const entries = await entriesOf(file.slice(Math.max(0, file.size - Math.min(window, MAX_WINDOW_BYTES))));
+        const replies = joinParts(entries.flatMap((entry) => format.replyIn(entry) ?? []));
+        // The first reply in a window may have lost its start.
+        if (replies.length > count || window >= Math.min(file.size, MAX_WINDOW_BYTES)) return replies.slice(-count);
+      }
+    },
+  };
+}
+
+/** The text blocks of a message's content, or undefined when it has none. */
+export function textBlocks(content: unknown): string | undefined {
+  const blocks = listOf(content).map(objectOf);
+  const texts = blocks.filter(({ type }) => type === "text" || type === "output_text").map(({ text }) => text);
+  return textOf(content) ?? textOf(texts.join("\n").trim());
+}
+
+/** Claude Code's format, which has a line for each content block. */
+export const CLAUDE_ENTRIES: Pick<JsonlFormat, "directoryIn" | "replyIn"> = {
+  directoryIn: ({ cwd }) => cwd,
+  replyIn({ type, isSidechain, message, timestamp }) {
+    const { id, content } = objectOf(message);
+    const text = type === "assistant" && !isSidechain ? textBlocks(content) : undefined;
+    return text ? { text, at: textOf(timestamp) ?? null, message: textOf(id) } : undefined;
+  },
+};
+
+/** Skips the lines that the window's edge, or a write in progress, has cut. */
+async function entriesOf(blob: Blob): Promise<Json[]> {
+  return (await blob.text()).split("\n").flatMap((line) => {
+    try {
+      return [objectOf(JSON.parse(line))];
+    } catch {
+      return [];
+    }
+  });
+}
+
+function joinParts(parts: ReplyPart[]): Reply[] {
+  const replies: Reply[] = [];
+  for (const [index, { text, at, message }] of parts.entries()) {
+    const open = message !== undefined && message === parts[index - 1]?.message ? replies.pop() : undefined;
+    replies.push({ text: open ? `${open.text}\n${text}` : text, at });
+  }
+  return replies;
+}

@@ -1,0 +1,155 @@
+import { Database } from "bun:sqlite";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { messageOf, Refusal } from "../platform/errors.ts";
+import { timestamp } from "../platform/schema.ts";
+import { type Adapter, type Environment, type HookEvent, MCP_SERVER_NAME, type PermissionRequest } from "./adapter.ts";
+import { describeCall, describeQuestions } from "./hooks.ts";
+import { type Json, merged, objectOf, textOf } from "./json.ts";
+import { NO_RULES } from "./screen/rules.ts";
+import { ownFileEdit } from "./setup-edits.ts";
+
+const FILE_WORK = ["read", "edit", "glob", "grep", "list", "lsp", "todowrite"];
+const OTHER_WORK = ["bash", "webfetch", "websearch", "task", "skill", "external_directory", "doom_loop"];
+const every = (tools: string[], action: string): Json => Object.fromEntries(tools.map((tool) => [tool, action]));
+// Each tool is named, since a rule of the user's own for it would outrank "*".
+const PERMISSIONS = {
+  "accept-edits": { ...every(FILE_WORK, "allow"), ...every(OTHER_WORK, "ask") },
+  bypass: every(["*", ...FILE_WORK, ...OTHER_WORK], "allow"),
+};
+
+const REPLIES = `
+  select group_concat(json_extract(part.data, '$.text'), char(10) order by part.id) as text, message.time_created as at
+  from message join part on part.message_id = message.id
+  where message.session_id = ? and json_extract(message.data, '$.role') = 'assistant'
+    and json_extract(part.data, '$.type') = 'text' and trim(json_extract(part.data, '$.text')) != ''
+  group by message.time_created, message.id order by message.time_created desc, message.id desc limit ?`;
+
+const xdg = (env: Environment, variable: string, fallback: string): string =>
+  join(env[variable] || join(env.HOME ?? homedir(), fallback), "opencode");
+
+export const opencode: Adapter = {
+  name: "opencode",
+  title: "OpenCode",
+  programs: ["opencode", ".opencode"],
+  rules: {
+    ...NO_RULES,
+    input: [/^ *╹▀{8}/m],
+    working: [/^ *╹▀{8}.*\n(.*\n)?.*([⬝■]{4}|esc +(again to )?interrupt)/m],
+  },
+  subcommands: [
+    ..."acp agent attach auth completion db debug export github import mcp models plug plugin pr".split(" "),
+    ..."providers run serve session stats uninstall upgrade web".split(" "),
+  ],
+  model: (id) => ["--model", id],
+  resume: (id) => ({ last: ["--session", id] }),
+  prompt: (text) => ["--prompt", text],
+  postures: { "accept-edits": [], bypass: [] },
+  bypass: /--auto\b/,
+
+  start({ env, policy, permissionMode, readable, enginePath, mcpUrl, file }) {
+    const posture = permissionMode ? { permission: PERMISSIONS[permissionMode] } : policy;
+    const config = merged(posture, callersConfig(env));
+    const outside = objectOf(config.permission).external_directory;
+    const briefs = Object.fromEntries(readable.map((path) => [join(dirname(path), "*"), "allow"]));
+    const server = {
+      type: "remote",
+      url: mcpUrl,
+      oauth: false,
+      headers: { Authorization: "Bearer {env:VOGT_HTTP_TOKEN}" },
+    };
+    const ours = {
+      plugin: [Bun.pathToFileURL(file("plugin.js", plugin(enginePath, false))).href],
+      mcp: mcpUrl && { [MCP_SERVER_NAME]: server },
+      permission:
+        readable.length > 0 && outside !== "allow"
+          ? { external_directory: { "*": textOf(outside), ...briefs } }
+          : undefined,
+    };
+    return { args: [], env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(merged(config, ours)) } };
+  },
+
+  readHook,
+  transcripts: {
+    locate: (_, env) => [join(xdg(env, "XDG_DATA_HOME", ".local/share"), "opencode.db")].find(existsSync),
+    directoryOf: async (file, id) =>
+      textOf(query(file, "select directory from session where id = ?", id)[0]?.directory),
+    replies: async (file, id, count) =>
+      query(file, REPLIES, id, count)
+        .map(({ text, at }) => ({ text: String(text).trim(), at: timestamp(Number(at)) }))
+        .reverse(),
+  },
+
+  setup: (env, enginePath) => [
+    ownFileEdit(join(xdg(env, "XDG_CONFIG_HOME", ".config"), "plugins/vogt-engine.js"), plugin(enginePath, true)),
+  ],
+};
+
+function callersConfig({ OPENCODE_CONFIG_CONTENT: content }: Environment): Json {
+  try {
+    return content ? objectOf(Bun.JSONC.parse(content)) : {};
+  } catch (error) {
+    throw new Refusal("bad-request", `env: OPENCODE_CONFIG_CONTENT is not JSON: ${messageOf(error)}`);
+  }
+}
+
+function query(file: string, sql: string, ...values: (string | number)[]): Json[] {
+  using database = new Database(file, { readonly: true });
+  return database.query<Json, (string | number)[]>(sql).all(...values);
+}
+
+/** Hands OpenCode's events to `vogt-engine hook`, in order. Its HTTP API would do, but lets the agent answer itself. */
+function plugin(enginePath: string, addsMcpServer: boolean): string {
+  const engine = JSON.stringify(enginePath);
+  const server = `config.mcp = { "${MCP_SERVER_NAME}": { type: "local", command: [${engine}, "mcp"] }, ...config.mcp };`;
+  return `// Written by vogt-engine, to tell it when OpenCode works, waits or asks.
+import { execFile } from "node:child_process";
+
+export const VogtEngine = async () => {
+  if (!process.env.VOGT_ENGINE_BROKER_TOKEN || process.argv.includes("run")) return {};
+  // A start by the engine and \`vogt-engine setup\` may each have loaded a copy.
+  const shared = (globalThis.vogtEngine ??= { subagents: new Set(), sent: Promise.resolve() });
+  const send = (event) => (resolve) =>
+    execFile(${engine}, ["hook", "opencode"], resolve).stdin.on("error", resolve).end(JSON.stringify(event));
+  return {
+    config: async (config) => {${addsMcpServer ? ` ${server} ` : ""}},
+    event: async ({ event }) => {
+      const { info, sessionID, status, id } = event.properties ?? {};
+      if (event.type.startsWith("session.") && info?.parentID) shared.subagents.add(info.id);
+      const asks = /^(permission|question)\\.asked$/.test(event.type);
+      const tells = event.type === "session.status" && !shared.subagents.has(sessionID);
+      const news = asks ? id : sessionID + status?.type;
+      if (!(asks || tells) || news === shared.latest) return;
+      shared.latest = news;
+      shared.sent = shared.sent.then(() => new Promise(send(event)));
+    },
+  };
+};
+`;
+}
+
+function readHook({ type, properties }: Json): HookEvent | undefined {
+  const { sessionID, status, questions, ...asked } = objectOf(properties);
+  switch (type) {
+    case "session.status":
+      return {
+        name: type,
+        conversationId: textOf(sessionID),
+        state: objectOf(status).type === "idle" ? "ready" : "working",
+      };
+    case "permission.asked":
+      return { name: type, request: requestOf(asked) };
+    case "question.asked":
+      return { name: type, request: { tool: "question", text: describeQuestions(questions), isQuestion: true } };
+    default:
+      return undefined;
+  }
+}
+
+function requestOf({ permission, patterns, metadata }: Json): PermissionRequest {
+  const tool = textOf(permission) ?? "tool";
+  const { command, diff } = objectOf(metadata);
+  const whole = tool === "bash" ? textOf(command) : textOf(diff)?.replace(/^Index: .*\n=+\n/, "");
+  return { tool, text: whole ?? describeCall(tool, { patterns, ...objectOf(metadata) }) };
+}

@@ -1,0 +1,34 @@
+import { type Dialog, findDialog } from "./dialogs.ts";
+import type { Sight } from "./rows.ts";
+import type { ScreenRules } from "./rules.ts";
+
+/** What the screen alone says, and by which rule. */
+export type Reading =
+  { state: "dialog"; rule: string; dialog: Dialog } | { state: "working" | "ready"; rule: string; dialog?: undefined };
+
+/** Without an agent's rules, only a dialog can be told. */
+export function readSight(sight: Sight, rules: ScreenRules | undefined): Reading | undefined {
+  const text = sight.lines.join("\n");
+  const input = rules && findInput(sight, text, rules);
+  const dialog = findDialog(sight, rules, input?.row);
+  if (dialog) {
+    const rule = `${dialog.shape} menu under ${dialog.recognised ? "a known question" : "new wording"}`;
+    return { state: "dialog", rule, dialog };
+  }
+  const title = rules?.workingTitle.find((pattern) => pattern.test(sight.title ?? ""));
+  if (title) return { state: "working", rule: `title ${title}` };
+  const working = rules?.working.find((pattern) => pattern.test(text));
+  if (working) return { state: "working", rule: `working ${working}` };
+  return input && { state: "ready", rule: `input ${input.pattern}` };
+}
+
+function findInput(sight: Sight, text: string, rules: ScreenRules): { row: number; pattern: RegExp } | undefined {
+  for (const pattern of rules.input) {
+    const lowest = [...text.matchAll(new RegExp(pattern, `${pattern.flags}g`))].at(-1);
+    if (!lowest) continue;
+    const row = text.slice(0, lowest.index + lowest[0].length).split("\n").length - 1;
+    const holdsCursor = sight.cursorVisible && sight.cursor.row >= row && sight.cursor.col >= 2;
+    if (holdsCursor || !rules.inputHoldsCursor) return { row, pattern };
+  }
+  return undefined;
+}

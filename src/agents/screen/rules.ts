@@ -1,0 +1,57 @@
+/** How one agent's screen looks. `input` and `working` are tried on the whole screen, its lines joined by newlines. */
+export type ScreenRules = {
+  /** The box that takes a prompt. A menu above it is a quotation. */
+  input: RegExp[];
+  /** For an input that looks like the transcript above it: it counts only while it holds the cursor. */
+  inputHoldsCursor: boolean;
+  working: RegExp[];
+  workingTitle: RegExp[];
+  /** What opens a permission dialog, tried on each line joined to those that it wraps onto. */
+  questions: RegExp[];
+  /** The labels of a menu that is drawn on one row. */
+  buttons: string[];
+};
+
+export const NO_RULES: ScreenRules = {
+  input: [],
+  inputHoldsCursor: false,
+  working: [],
+  workingTitle: [],
+  questions: [],
+  buttons: [],
+};
+
+/** These hold for any program, since an agent may be behind ssh or a wrapper. */
+export const COMMON_QUESTIONS: RegExp[] = [
+  /^do you want to (proceed|make|create|run|allow|delete|overwrite|fetch|use|write|execute|apply)\b[^?]*\?/i,
+  /^would you like to (run|make|apply|allow|proceed|grant)\b[^?]*\?/i,
+  /^allow (this )?(command|edit|tool)\b[^?\n]*\??/i,
+  /^(△ )?(permission required|always allow)\b/i,
+  /^[^\n]*requires approval[^\n]*/i,
+];
+export const COMMON_BUTTONS: string[] = ["Allow once", "Allow always", "Reject", "Confirm", "Cancel"];
+
+/** Questions asked at start-up, which an overseeing agent may answer. */
+export const GATES = {
+  "folder-trust": /trust (the (files|contents) (in|of) )?this (folder|directory)|is this a (project|directory) you/i,
+  "external-imports": /allow external claude\.md/i,
+} as const;
+
+export const OUTSIDE_CWD = /outside (of )?(the )?(current )?working director|read (files )?outside/i;
+
+/** The line under a menu that says how to answer it. */
+export const MENU_HINT =
+  /\b(enter|return)\b.{0,12}\b(confirm|select|continue|submit|choose)|\besc\b.{0,8}\b(cancel|back|exit|dismiss|decline|reject|skip)/i;
+/** Anything that may stand under the live menu of a program that is not a known agent. */
+export const UNDER_A_MENU =
+  /\b(enter|return|esc|tab|ctrl|press|select|choose|choice|auto(matically)?|arrows?)\b|[↑↓⇆]/i;
+
+export const AGREES = /^(yes|allow|approve|proceed|accept|trust|run)\b/i;
+export const AGREES_TO_MORE = /always|again|switch|session|default|\ball\b|auto|bypass|remember/i;
+export const REFUSES = /^(no|reject|deny|decline|cancel|don.t)\b/i;
+/** In an option, the sign of a dialog that grants something. */
+export const GRANTS = /\b(allow|approve|trust|permissions?|bypass|full access|ask again|differently)\b/i;
+
+export const CLIPPED = /[↑↓] \d+ more|\[… \d+ lines?\]|… \+\d+ lines?/;
+export const COUNTDOWN =
+  /\bauto(?:matically)?[ -]?(?:den(?:y|ie)|reject).{0,60}?(?<!\d)(\d+) ?(s|sec|m|min)(?:ond|ute)?s?\b/i;

@@ -1,0 +1,29 @@
+/** What a program says of itself with OSC 7501. */
+export type StatusReport = {
+  state: "working" | "ready" | "blocked";
+  app?: string;
+  kind?: string;
+  message?: string;
+  payload: string;
+};
+
+const STATES: Record<string, StatusReport["state"]> = {
+  idle: "ready",
+  done: "ready",
+  error: "ready",
+  working: "working",
+  blocked: "blocked",
+};
+
+/** Any blocked part speaks for the program. Otherwise its main record does, and background work does not. */
+export function decidingReport(payloads: string[]): StatusReport | undefined {
+  const reports = payloads.flatMap((payload) => {
+    const fields = new Map(payload.split(":").map((field) => field.split(/=(.*)/, 2) as [string, string]));
+    const state = Object.hasOwn(STATES, fields.get("state") ?? "") ? STATES[fields.get("state") ?? ""] : undefined;
+    const message = Buffer.from(fields.get("msg") ?? "", "base64").toString() || undefined;
+    return state
+      ? [{ state, app: fields.get("app"), kind: fields.get("kind"), message, payload, id: fields.get("id") }]
+      : [];
+  });
+  return reports.findLast(({ state }) => state === "blocked") ?? reports.findLast(({ id }) => !id);
+}

@@ -1,0 +1,37 @@
+import { selfCommand } from "../platform/build-info.ts";
+import { retry } from "../platform/deadline.ts";
+
+const FIRST_TRY_MS = 1500;
+const THROUGH_A_RESTART = { everyMs: 250, forMs: 300_000 };
+
+/**
+ * What an agent's hooks run: passes the event on stdin to the engine. It prints nothing and never fails the agent.
+ * An agent waits for its hooks, so when the engine is away a detached copy does the waiting.
+ */
+export async function runHook(agent: string, retriedFrom: string | undefined): Promise<void> {
+  const {
+    VOGT_ENGINE_BROKER_URL: url,
+    VOGT_ENGINE_BROKER_TOKEN: token,
+    CLAUDE_CODE_ENTRYPOINT: entry = "cli",
+  } = process.env;
+  const at = retriedFrom ? Number(retriedFrom) : Math.round(performance.timeOrigin);
+  const input = await Bun.stdin.text();
+  // A `claude -p` that the session's agent runs as a tool is not the session's conversation.
+  if (!url || !token || (agent === "claude" && entry !== "cli")) return;
+  const { prompt: _typed, last_assistant_message: _said, ...event } = JSON.parse(input);
+
+  const post = (): Promise<true | undefined> =>
+    fetch(`${url}/api/agent-auth/hook`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${token}` },
+      body: JSON.stringify({ agent, at, event }),
+      signal: AbortSignal.timeout(FIRST_TRY_MS),
+    }).then(
+      ({ status }) => status < 500 || undefined,
+      () => undefined,
+    );
+  if (retriedFrom) return void (await retry(THROUGH_A_RESTART, post));
+  if (await post()) return;
+  const stdin = Buffer.from(JSON.stringify(event));
+  Bun.spawn(selfCommand("hook", agent, String(at)), { detached: true, stdio: [stdin, "ignore", "ignore"] }).unref();
+}

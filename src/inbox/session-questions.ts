@@ -1,0 +1,136 @@
+import { AGREES, AGREES_TO_MORE, REFUSES } from "../agents/screen/rules.ts";
+import { typistOf } from "../platform/access.ts";
+import { Refusal } from "../platform/errors.ts";
+import { timestamp } from "../platform/schema.ts";
+import { answerDialog, choose } from "../sessions/answer.ts";
+import { typeInto } from "../sessions/input.ts";
+import { needsPerson, type OpenDialog } from "../sessions/open-dialog.ts";
+import { lastNonBlank, promptIn } from "../sessions/prompts.ts";
+import type { SessionRegistry } from "../sessions/registry.ts";
+import { reportUnblocked } from "../sessions/reports.ts";
+import type { Session } from "../sessions/session.ts";
+import type { Inbox, Question } from "./inbox.ts";
+import type { InboxItem, InboxOption, InboxReply } from "./model.ts";
+
+const PROMPT_CONTEXT_LINES = 8;
+
+/** Keeps the Inbox in step with the sessions' dialogs, blocked reports and prompts. */
+export function followSessions(inbox: Inbox, registry: SessionRegistry): void {
+  const idsBySession = new Map<string, string[]>();
+  const sync = (session: Session, post: (question: Question) => void): void => {
+    const questions = session.alive
+      ? [dialogOf(session), blockedOf(session), promptOf(session)].filter((asked) => !!asked)
+      : [];
+    const ids = questions.map(({ item }) => item.id);
+    for (const id of idsBySession.get(session.id) ?? []) if (!ids.includes(id)) inbox.close(id);
+    if (ids.length > 0) idsBySession.set(session.id, ids);
+    else idsBySession.delete(session.id);
+    for (const question of questions) post(question);
+  };
+  registry.adopted.subscribe(async (session) => {
+    // A prompt's words are on the screen, which may first have to be replayed.
+    if (session.record.activity === "waiting-for-input") await session.screen.catchUp();
+    sync(session, (question) => inbox.restore(question));
+  });
+  registry.events.subscribe(({ session }) => sync(session, (question) => inbox.post(question)));
+}
+
+function askedBy({ record }: Session): Pick<InboxItem, "title" | "session_id" | "agent"> {
+  return { title: record.name, session_id: record.id, agent: record.agent ?? undefined };
+}
+
+function dialogOf(session: Session): Question | undefined {
+  const { dialog } = session.record;
+  if (!dialog) return undefined;
+  const { id, question, detail, clipped, detectedAt, deadlineAt } = dialog;
+  return {
+    item: {
+      ...{ id, kind: "approval", ...askedBy(session), question, detail },
+      detail_clipped: clipped || undefined,
+      options: withEffects(dialog),
+      person_only: needsPerson(dialog),
+      since: timestamp(detectedAt),
+      deadline_at: deadlineAt === undefined ? undefined : timestamp(deadlineAt),
+    },
+    answer: async ({ option, label, person }, caller) =>
+      void (await answerDialog(session, { option, label, expect_id: id }, typistOf(caller, person))),
+  };
+}
+
+function withEffects({ kind, options }: OpenDialog): InboxOption[] {
+  const allow = options.find(({ label }) => AGREES.test(label) && !AGREES_TO_MORE.test(label));
+  const deny = options.find(({ label }) => REFUSES.test(label));
+  return options.map((option) => {
+    const effect = option === allow ? "allow" : option === deny ? "deny" : undefined;
+    return { number: option.number, label: option.label, effect: kind === "question" ? undefined : effect };
+  });
+}
+
+function blockedOf(session: Session): Question | undefined {
+  const { blocked } = session.record;
+  if (!blocked) return undefined;
+  const options = [{ number: 1, label: "Dismiss" }];
+  return {
+    item: {
+      id: `blocked-${session.id}-${Date.parse(blocked.since)}`,
+      kind: "blocked",
+      ...askedBy(session),
+      question: blocked.reason,
+      detail: blocked.items?.join("\n") ?? "",
+      options,
+      // Anywhere else the reply would be run as a command.
+      takes: session.record.agent ? "text" : undefined,
+      person_only: false,
+      since: blocked.since,
+    },
+    async answer(reply, caller) {
+      if (reply.text === undefined) chosenBy(reply, options);
+      else if (!session.record.agent) throw new Refusal("conflict", "no agent runs in the session to take a reply");
+      else if (!reply.text.trim()) throw new Refusal("bad-request", "text is blank");
+      else await typeInto(session, { bytes: Buffer.from(reply.text), submit: true }, typistOf(caller, reply.person));
+      if (session.record.blocked === blocked) reportUnblocked(session);
+    },
+  };
+}
+
+function promptOf(session: Session): Question | undefined {
+  const { activity, activityChangedAt, agent } = session.record;
+  if (activity !== "waiting-for-input" || agent) return undefined;
+  const tail = (): string[] => lastNonBlank(session.screen.latestView.lines, PROMPT_CONTEXT_LINES);
+  const lines = tail();
+  const question = lines.at(-1)?.trim() ?? "";
+  const prompt = promptIn(question);
+  if (!prompt) return undefined;
+  const options = prompt.answers.map(({ label }, index) => ({ number: index + 1, label }));
+  return {
+    item: {
+      id: `prompt-${session.id}-${activityChangedAt}-${Bun.hash(lines.join("\n")).toString(36)}`,
+      kind: "prompt",
+      ...askedBy(session),
+      question,
+      detail: lines.slice(0, -1).join("\n"),
+      options,
+      takes: prompt.secret ? "secret" : "text",
+      person_only: false,
+      since: timestamp(activityChangedAt),
+    },
+    async answer(reply, caller) {
+      const text = reply.text ?? prompt.answers[chosenBy(reply, options).number - 1]?.text ?? "";
+      await session.look();
+      // A password must not land in whatever came after its prompt.
+      if (session.record.activityChangedAt !== activityChangedAt || !Bun.deepEquals(tail(), lines)) {
+        session.publish({ type: "session-updated", id: session.id });
+        throw new Refusal("conflict", "the prompt has gone; nothing was typed");
+      }
+      const key = `prompt-${activityChangedAt}-${session.screen.offset}`;
+      const input = { bytes: Buffer.from(text), submit: true, ifOffset: session.screen.offset, key };
+      await typeInto(session, input, typistOf(caller, reply.person));
+    },
+  };
+}
+
+function chosenBy(reply: InboxReply, options: InboxOption[]): InboxOption {
+  if (reply.option === undefined && !reply.label?.trim())
+    throw new Refusal("bad-request", "give option, label or text");
+  return choose(options, reply);
+}

@@ -1,0 +1,214 @@
+import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Adapter, Environment, PermissionMode } from "../agents/adapter.ts";
+import { adapterIn, isConversationId, programName } from "../agents/adapters.ts";
+import { type Json, objectOf } from "../agents/json.ts";
+import { writeFileAtomic } from "../platform/atomic-write.ts";
+import type { Config } from "../platform/config/load.ts";
+import { messageOf, Refusal } from "../platform/errors.ts";
+import type { Log } from "../platform/log.ts";
+import { type StatePaths, statePaths } from "../platform/state-paths.ts";
+import { workspaceDirectory } from "../platform/workspace.ts";
+import type { Conversation } from "./agent-model.ts";
+import type { SessionSpec } from "./model.ts";
+
+export const BRIEF_VARIABLE = "VOGT_ENGINE_AGENT_TASK_PROMPT_FILE";
+
+const OPTION_VALUE = /^[\w./:][\w./:@[\]-]{0,199}$/;
+/** The variables that say where an agent keeps its transcripts. */
+const HOME_VARIABLES = ["HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_DATA_HOME", "KLAUDIA_CONFIG_DIR"];
+const IMAGE_POLICIES = "/usr/local/share/vogt";
+
+/** How the engine started a session's agent. */
+export type AgentLaunch = {
+  agent: string;
+  model?: string;
+  effort?: string;
+  permissionMode?: PermissionMode;
+  /** It was given a first prompt. */
+  briefed: boolean;
+};
+
+export type Process = { id: string; command: string[]; cwd: string; env: Record<string, string> };
+
+export type Prepared = Omit<Process, "id"> & { launch: AgentLaunch | null; conversation: Conversation | null };
+
+export function homesIn(env: Environment): Record<string, string> {
+  return Object.fromEntries(HOME_VARIABLES.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
+}
+
+/** Whether the session would run an agent with its permission checks off. */
+export function bypasses(spec: SessionSpec, command: string[] | null): boolean {
+  return (
+    spec.permission_mode === "bypass" ||
+    (adapterIn(command ?? [])?.adapter.bypass.test(command?.join(" ") ?? "") ?? false)
+  );
+}
+
+/** Gives a session its brief, and an agent CLI in its command the flags and files that the request calls for. */
+export class AgentLauncher {
+  private readonly paths: StatePaths;
+
+  constructor(
+    private readonly config: Config,
+    private readonly log: Log,
+  ) {
+    this.paths = statePaths(config.state_dir);
+  }
+
+  /** Refuses what the command cannot honour: a session that ignored `model` would be wrong with no symptom. */
+  async prepare(spec: SessionSpec, process: Process, engineUrl: string | undefined): Promise<Prepared> {
+    const { id, command } = process;
+    const found = adapterIn(command);
+    const asked = optionsIn(spec);
+    if (!found) {
+      const [option] = Object.entries(asked).find(([, value]) => value !== undefined) ?? [];
+      if (option)
+        throw new Refusal(
+          "bad-request",
+          `${option} is for an agent CLI, and ${programName(command[0] ?? "")} is not one`,
+        );
+      return {
+        ...process,
+        env: { ...process.env, ...this.writeBrief(id, spec).env },
+        launch: null,
+        conversation: null,
+      };
+    }
+    const { adapter, at } = found;
+    const { first = [], last } = flagsFor(adapter, asked);
+    const ownArgs = command.slice(at + 1);
+    const brief = this.writeBrief(id, spec);
+    const env = { ...adapter.quietEnv, ...process.env, ...brief.env };
+    const cwd = (asked.resume && (await this.directoryOf(adapter, asked.resume, env))) || process.cwd;
+    const around = (ours: string[]): string[] => [...command.slice(0, at + 1), ...first, ...ownArgs, ...ours];
+    if (adapter.subcommands.includes(ownArgs[0] ?? "") || ownArgs.includes("--")) {
+      return { command: around(last), cwd, env, launch: null, conversation: null };
+    }
+
+    const { model, effort, resume, permission_mode: permissionMode } = asked;
+    const started = adapter.start({
+      ...{ sessionId: id, cwd, env, ownArgs, resume, permissionMode },
+      readable: brief.files,
+      enginePath: join(this.paths.bin, "vogt-engine"),
+      mcpUrl: this.config.agent_mcp && engineUrl ? `${engineUrl}/api/mcp` : undefined,
+      quiet: this.config.agent_quiet_onboarding,
+      policy: this.policyFor(adapter),
+      file: (name, content) => writePrivate(join(this.paths.launchDir(id), name), content),
+    });
+    const conversationId = resume ?? started.conversationId;
+    const prompt = brief.path ? adapter.prompt(firstPrompt(brief.path)) : [];
+    return {
+      command: around([...started.args, ...last, ...prompt]),
+      cwd,
+      env: { ...env, PWD: cwd, ...started.env },
+      launch: { agent: adapter.name, model, effort, permissionMode, briefed: prompt.length > 0 },
+      conversation: conversationId ? { agent: adapter.name, id: conversationId } : null,
+    };
+  }
+
+  forget(id: string): void {
+    const { brief, guide, launchDir } = this.paths;
+    for (const path of [brief(id), guide(id), launchDir(id)]) rmSync(path, { recursive: true, force: true });
+  }
+
+  private writeBrief(
+    id: string,
+    { prompt, companion }: SessionSpec,
+  ): { path?: string; files: string[]; env: Record<string, string> } {
+    const path = prompt?.trim() ? writePrivate(this.paths.brief(id), prompt) : undefined;
+    const guide = companion?.trim() ? [writePrivate(this.paths.guide(id), companion)] : [];
+    return { path, files: path ? [path, ...guide] : guide, env: path ? { [BRIEF_VARIABLE]: path } : {} };
+  }
+
+  /** An agent finds a conversation only from the directory that it ran in. */
+  private async directoryOf({ transcripts }: Adapter, id: string, env: Environment): Promise<string | undefined> {
+    try {
+      const file = transcripts.locate(id, env);
+      const recorded = file && (await transcripts.directoryOf(file, id));
+      return recorded && workspaceDirectory(this.config.workspace_root, recorded, "cwd");
+    } catch {
+      return undefined; // Gone, or outside the workspace: the requested directory stands.
+    }
+  }
+
+  private policyFor({ name }: Adapter): Json {
+    const { agent_claude_settings, agent_opencode_config } = this.config;
+    const named = { claude: agent_claude_settings, opencode: agent_opencode_config }[name];
+    const shipped = join(
+      IMAGE_POLICIES,
+      name === "claude" ? "driven-session-settings.json" : `driven-session-${name}.json`,
+    );
+    const path = named ?? (existsSync(shipped) ? shipped : "off");
+    if (path === "off") return {};
+    try {
+      const policy = objectOf(Bun.JSONC.parse(new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path))));
+      if (name === "opencode" && !onlyActions(policy.permission ?? {}))
+        throw new Error("a permission is not allow, ask or deny");
+      return policy;
+    } catch (error) {
+      this.log.warn(`the ${name} policy ${path} is ignored: ${messageOf(error)}`);
+      return {};
+    }
+  }
+}
+
+type Options = Pick<SessionSpec, "model" | "effort" | "resume"> & { permission_mode?: PermissionMode };
+
+function optionsIn(spec: SessionSpec): Options {
+  const [model, effort, resume] = [spec.model, spec.effort, spec.resume].map((value) => value?.trim() || undefined);
+  for (const [field, value] of Object.entries({ model, effort, resume })) {
+    if (value?.startsWith("-"))
+      throw new Refusal("bad-request", `${field} starts with a dash, so it would be taken for a flag`);
+    if (value === undefined || (field === "resume" ? isConversationId(value) : OPTION_VALUE.test(value))) continue;
+    const allowed = field === "resume" ? "128 letters, digits and . _ -" : "200 letters, digits and . _ - / : @ [ ]";
+    throw new Refusal("bad-request", `${field} may hold up to ${allowed}`);
+  }
+  return {
+    model,
+    effort,
+    resume,
+    permission_mode: spec.permission_mode === "default" ? undefined : spec.permission_mode,
+  };
+}
+
+function flagsFor(
+  adapter: Adapter,
+  { model, effort, resume, permission_mode }: Options,
+): { first?: string[]; last: string[] } {
+  const lacking = (what: string): never => {
+    throw new Refusal("bad-request", `${adapter.name} has no ${what}`);
+  };
+  const resuming = resume ? adapter.resume(resume) : {};
+  const last = [
+    model ? adapter.model(model) : [],
+    effort ? (adapter.effort?.(effort) ?? lacking("effort control")) : [],
+    resuming.last ?? [],
+    permission_mode ? (adapter.postures[permission_mode] ?? lacking(`permission_mode ${permission_mode}`)) : [],
+  ];
+  return { first: resuming.first, last: last.flat() };
+}
+
+/** Only this and the path reach the command line, where every process could read a brief. */
+function firstPrompt(path: string): string {
+  return (
+    `Your brief for this session is in ${path}. Read it now. ` +
+    'If it has a "Task" section, carry that task out. If not, sum the brief up in one line and wait.'
+  );
+}
+
+function onlyActions(value: unknown): boolean {
+  return objectOf(value) === value
+    ? Object.values(objectOf(value)).every(onlyActions)
+    : /^(allow|ask|deny)$/.test(String(value));
+}
+
+function writePrivate(path: string, content: string): string {
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeFileAtomic(path, content);
+    return path;
+  } catch (error) {
+    throw new Refusal("io", `could not write ${path}: ${messageOf(error)}`);
+  }
+}

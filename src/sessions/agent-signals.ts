@@ -1,0 +1,125 @@
+import type { Agent, HookEvent } from "../agents/adapter.ts";
+import { programName } from "../agents/adapters.ts";
+import type { AgentCatalogue } from "../agents/catalogue.ts";
+import { readSight } from "../agents/screen/reading.ts";
+import { decidingReport } from "../agents/status-report.ts";
+import type { Signals } from "../agents/verdict.ts";
+import { ForegroundWatch } from "../platform/foreground.ts";
+import type { DatedRequest } from "./open-dialog.ts";
+import type { Session } from "./session.ts";
+
+/** What a session's record keeps of its signals, so that they outlive the engine. */
+export type KeptSignals = {
+  hook?: { state: "working" | "ready"; name: string; at: number };
+  requests: DatedRequest[];
+  /** Reports left behind by a program that has gone. */
+  staleReports?: string;
+};
+
+export type Observation = Signals & {
+  agent?: Agent;
+  knownFrom?: "launch" | "process" | "status-report";
+  foreground?: string;
+  /** When something here lapses by itself. */
+  lookAgainInMs?: number;
+};
+
+/** Esc ends a turn with no hook, so a hook's "working" lasts only while the screen moves. */
+const HOOK_OUTLASTS_OUTPUT_MS = 2000;
+const MAX_REQUESTS = 8;
+/** The same hook, registered twice, runs twice within this. */
+const TWIN_HOOK_MS = 300;
+const FOREGROUND_AGAIN_MS = 150;
+
+/** Collects what the screen, the program's reports, its hooks and the process table say of a session. */
+export class AgentSignals {
+  private readonly foreground: ForegroundWatch;
+  private lastJob: { group: number; reports: string } | undefined;
+  private lastMove = { fingerprint: "", at: 0 };
+
+  constructor(
+    private readonly session: Session,
+    private readonly catalogue: AgentCatalogue,
+  ) {
+    this.foreground = new ForegroundWatch(session.terminal.pid);
+  }
+
+  get requests(): DatedRequest[] {
+    return this.kept.requests;
+  }
+
+  observe(): Observation {
+    const { screen, record } = this.session;
+    const view = screen.latestView;
+    const now = Date.now();
+    if (view.fingerprint !== this.lastMove.fingerprint) this.lastMove = { fingerprint: view.fingerprint, at: now };
+
+    const launched = this.catalogue.named(record.launch?.agent);
+    const job = launched ? undefined : this.foreground.read();
+    const reports = view.statusReports.join("\n");
+    if (job && !this.foreground.wasCached) this.followJob(job.group, reports);
+    if (this.kept.staleReports !== undefined && this.kept.staleReports !== reports)
+      this.keep({ staleReports: undefined });
+    const report = this.kept.staleReports === undefined ? decidingReport(view.statusReports) : undefined;
+
+    const running = job && this.catalogue.running(job.commands);
+    const agent = launched ?? running ?? this.catalogue.reportingAs(report?.app);
+    const reading = readSight({ ...view, background: (row, col) => screen.background(row, col) }, agent?.rules);
+
+    const { hook } = this.kept;
+    const lapsesInMs = Math.max(hook?.at ?? 0, this.lastMove.at) + HOOK_OUTLASTS_OUTPUT_MS - now;
+    const doubted = hook?.state === "working" && reading?.state !== "working" && reading?.state !== "dialog";
+    if (!agent && this.requests.length > 0) this.keep({ requests: [] });
+    if (hook && (!agent || (doubted && lapsesInMs <= 0))) this.keep({ hook: undefined });
+    const waits = [
+      doubted && this.kept.hook && lapsesInMs,
+      !launched && this.foreground.wasCached && FOREGROUND_AGAIN_MS,
+    ];
+    return {
+      agent,
+      knownFrom: agent && (launched ? "launch" : running ? "process" : "status-report"),
+      foreground: job && programName(job.commands[0]?.[0] ?? ""),
+      reading,
+      report,
+      hook: this.kept.hook,
+      request: this.requests[0],
+      lookAgainInMs: waits.filter((wait) => typeof wait === "number").sort((a, b) => a - b)[0],
+    };
+  }
+
+  /** Hooks run side by side, and are retried through a restart, so they may arrive in any order. */
+  hooked({ name, state, request }: HookEvent, at: number): void {
+    const { hook, requests } = this.kept;
+    if (state && at >= (hook?.at ?? 0)) {
+      // Whatever was asked in an earlier turn is over.
+      const turnChanged = state !== hook?.state || state === "ready";
+      this.keep({ hook: { state, name, at }, requests: requests.filter((asked) => !turnChanged || asked.at > at) });
+    }
+    if (request && !requests.some((asked) => asked.text === request.text && Math.abs(asked.at - at) < TWIN_HOOK_MS)) {
+      const unique = requests.some((asked) => asked.at === at) ? at + requests.length / MAX_REQUESTS : at;
+      this.keep({ requests: [...this.requests, { ...request, at: unique }].slice(-MAX_REQUESTS) });
+    }
+  }
+
+  answered(requestAt: number | undefined): void {
+    if (requestAt !== undefined) this.keep({ requests: this.requests.filter(({ at }) => at !== requestAt) });
+  }
+
+  private get kept(): KeptSignals {
+    return this.session.record.signals ?? { requests: [] };
+  }
+
+  private keep(fields: Partial<KeptSignals>): void {
+    this.session.note({ signals: { ...this.kept, ...fields } });
+  }
+
+  /** A job that is killed cannot clear its reports. */
+  private followJob(group: number, reports: string): void {
+    const before = this.lastJob;
+    this.lastJob = { group, reports };
+    const jobEnded = before && before.group !== group && group === this.session.terminal.pid;
+    const orphaned =
+      before && before.group !== group && before.group !== this.session.terminal.pid && before.reports === reports;
+    if (reports !== "" && (jobEnded || orphaned)) this.keep({ staleReports: reports });
+  }
+}

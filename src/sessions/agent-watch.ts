@@ -1,0 +1,131 @@
+import type { AgentCatalogue } from "../agents/catalogue.ts";
+import { type Verdict, weigh } from "../agents/verdict.ts";
+import type { Signal } from "./agent-model.ts";
+import { AgentSignals, type Observation } from "./agent-signals.ts";
+import type { Activity } from "./model.ts";
+import { identify, type OpenDialog } from "./open-dialog.ts";
+import type { Session } from "./session.ts";
+
+/** An agent takes a moment to show that it has taken a prompt, and a wait in that moment must not find it ready. */
+const AFTER_ENTER_MS = 3000;
+const AFTER_START_WITH_BRIEF_MS = 10_000;
+/** Between two frames an agent can look ready, or look as if its dialog had gone. */
+const STEADY_MS = 400;
+
+export type Assessment = {
+  /** Undefined when no agent speaks, and the output alone must tell. */
+  activity?: Activity;
+  dialog: OpenDialog | null;
+  agent?: string;
+  turnFinished: boolean;
+};
+
+export type Decision = { signal: Signal; because: string };
+
+const BY_OUTPUT: Decision = { signal: "output", because: "no agent's signal speaks, so output and its prompts decide" };
+
+/** Turns a session's signals into its state over time. */
+export class AgentWatch {
+  readonly signals: AgentSignals;
+  observation: Observation = {};
+  /** As of the latest look, with no allowance for a repaint. Input is checked against this. */
+  verdict: Verdict | undefined;
+  decision: Decision = BY_OUTPUT;
+  /** The dialog of `verdict`. */
+  showing: OpenDialog | null = null;
+
+  hasAssessed = false;
+
+  private settled: Verdict["state"] | undefined;
+  private changing: { to: Verdict["state"] | undefined; since: number } | undefined;
+  private expectsWork: { forMs: number; from?: number } | undefined;
+  private typedSinceDialog = false;
+  private timer: Timer | undefined;
+
+  constructor(
+    private readonly session: Session,
+    catalogue: AgentCatalogue,
+    private readonly lookAgain: () => void,
+  ) {
+    this.signals = new AgentSignals(session, catalogue);
+    const { dialog, agent, activity, launch, outputEnd } = session.record;
+    if (dialog) this.settled = "dialog";
+    else if (agent && outputEnd > 0) this.settled = activity === "running" ? "working" : "ready";
+    if (launch?.briefed && outputEnd === 0) this.expectsWork = { forMs: AFTER_START_WITH_BRIEF_MS };
+  }
+
+  typed(submits: boolean): void {
+    this.typedSinceDialog = true;
+    if (submits && this.settled === "ready") this.expectsWork = { forMs: AFTER_ENTER_MS, from: performance.now() };
+  }
+
+  assess(): Assessment {
+    const { record } = this.session;
+    this.hasAssessed = true;
+    this.observation = this.signals.observe();
+    const { agent, lookAgainInMs } = this.observation;
+    const verdict = weigh(this.observation);
+    this.verdict = verdict;
+    this.showing = verdict?.dialog
+      ? identify(verdict.dialog, record.dialog, this.signals.requests, agent !== undefined)
+      : null;
+    if (verdict?.state === "working" || verdict?.state === "dialog") this.expectsWork = undefined;
+
+    const before = this.settled;
+    const unsteadyForMs = this.settle(verdict);
+    const expectedForMs = this.settled === "ready" ? this.workExpectedForMs() : undefined;
+    const dialog = unsteadyForMs === undefined ? this.showing : record.dialog;
+    if (dialog?.id !== record.dialog?.id) {
+      this.typedSinceDialog = false;
+      if (record.dialog?.requestAt !== dialog?.requestAt) this.signals.answered(record.dialog?.requestAt);
+    }
+    if (expectedForMs) this.decision = { signal: "input", because: "a prompt was submitted a moment ago" };
+    else if (unsteadyForMs === undefined) this.decision = verdict ?? BY_OUTPUT;
+
+    clearTimeout(this.timer);
+    const waits = [lookAgainInMs, unsteadyForMs, expectedForMs].filter((wait) => wait !== undefined);
+    if (waits.length > 0) this.timer = setTimeout(this.lookAgain, Math.min(...waits) + 1);
+    const activities = { dialog: "awaiting-approval", working: "running", ready: "waiting-for-input" } as const;
+    return {
+      activity: expectedForMs ? "running" : this.settled && activities[this.settled],
+      dialog,
+      agent: agent?.name,
+      turnFinished: before === "working" && this.settled === "ready",
+    };
+  }
+
+  stop(): void {
+    clearTimeout(this.timer);
+  }
+
+  /** Takes the verdict, or gives how much longer it must hold before it is believed. */
+  private settle(verdict: Verdict | undefined): number | undefined {
+    const to = verdict?.state;
+    const now = performance.now();
+    if (this.mayBeTransient(verdict)) {
+      if (!this.changing || this.changing.to !== to) this.changing = { to, since: now };
+      const leftMs = this.changing.since + STEADY_MS - now;
+      if (leftMs > 0) return leftMs;
+    }
+    this.changing = undefined;
+    this.settled = to;
+    return undefined;
+  }
+
+  private mayBeTransient(verdict: Verdict | undefined): boolean {
+    const { dialog } = this.session.record;
+    // A program says that it is blocked just before it draws the dialog, and goes on saying so just after.
+    if (verdict?.state === "dialog") return verdict.signal !== "screen" && dialog?.id !== this.showing?.id;
+    if (verdict && verdict.signal !== "screen" && !(verdict.signal === "hook" && dialog)) return false;
+    if (this.settled === "dialog") return !this.typedSinceDialog || verdict?.state === "ready";
+    return this.settled === "working" && verdict?.state !== "working" && this.observation.agent !== undefined;
+  }
+
+  private workExpectedForMs(): number | undefined {
+    if (!this.expectsWork) return undefined;
+    this.expectsWork.from ??= performance.now();
+    const leftMs = this.expectsWork.from + this.expectsWork.forMs - performance.now();
+    if (leftMs <= 0) this.expectsWork = undefined;
+    return leftMs > 0 ? leftMs : undefined;
+  }
+}

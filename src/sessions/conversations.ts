@@ -1,0 +1,59 @@
+import type { HookEvent } from "../agents/adapter.ts";
+import { adapterNamed, isConversationId } from "../agents/adapters.ts";
+import { messageOf, Refusal } from "../platform/errors.ts";
+import type { Log } from "../platform/log.ts";
+import { maskSecrets } from "../platform/mask-secrets.ts";
+import type { Conversation, Replies } from "./agent-model.ts";
+import type { Session } from "./session.ts";
+
+const EXCERPT_CHARS = 400;
+
+/** Links the conversation that runs in a session. An ended one is unlinked only if it is still the session's. */
+export function linkConversation(
+  session: Session,
+  conversation: Conversation,
+  { ended, transcript }: Pick<HookEvent, "ended" | "transcript">,
+): void {
+  const { agent, id } = conversation;
+  if (!adapterNamed(agent))
+    throw new Refusal("bad-request", `agent: ${JSON.stringify(agent)} is not an agent CLI that the engine knows`);
+  if (!isConversationId(id))
+    throw new Refusal("bad-request", "id: expected up to 128 letters, digits and . _ -, with no leading dash");
+  const { record } = session;
+  const isCurrent = Bun.deepEquals(record.conversation, { agent, id });
+  if (ended) {
+    if (isCurrent) session.revise({ conversation: null });
+  } else if (!isCurrent) {
+    session.revise({ conversation: { agent, id }, transcript: transcript ?? null, lastReply: null });
+  } else if (transcript && transcript !== record.transcript) {
+    session.note({ transcript });
+  }
+}
+
+/** The agent's last replies, whole, from its own transcript. */
+export async function readReplies(session: Session, count: number): Promise<Replies> {
+  const { conversation, transcript, homes } = session.record;
+  const transcripts = adapterNamed(conversation?.agent)?.transcripts;
+  if (!conversation || !transcripts) return { agent: null, conversation_id: null, replies: [] };
+  const { agent, id } = conversation;
+  try {
+    // A hook's path is taken only for the file that it should be, since a session writes its own hooks' input.
+    const file = transcript?.endsWith(`${id}.jsonl`) ? transcript : transcripts.locate(id, homes ?? {});
+    const replies = file && (await Bun.file(file).exists()) ? await transcripts.replies(file, id, count) : [];
+    return { agent, conversation_id: id, replies: replies.map(({ text, at }) => ({ text: maskSecrets(text), at })) };
+  } catch (error) {
+    throw new Refusal("io", `could not read the ${agent} transcript: ${messageOf(error)}`);
+  }
+}
+
+/** Brings the excerpt on the session's summary up to date. */
+export async function noteLastReply(session: Session, log: Log): Promise<void> {
+  try {
+    const text = (await readReplies(session, 1)).replies[0]?.text;
+    if (text === undefined) return;
+    const lastReply = text.length > EXCERPT_CHARS ? `${text.slice(0, EXCERPT_CHARS).toWellFormed()}…` : text;
+    if (lastReply !== session.record.lastReply) session.revise({ lastReply });
+  } catch (error) {
+    log.warn({ session_id: session.id }, messageOf(error));
+  }
+}

@@ -1,0 +1,95 @@
+// An agent in outline: an input box, turns that last until a file appears, and dialogs. It appends what happens to a file.
+// Usage: agent.ts <file> [--buttons] [--unnumbered] [--no-paste] [--reports] [--hooks]
+// A message "ask <command>" opens a permission dialog, "trust" a folder-trust one, and "work" starts a turn.
+// Writing <file>.next while it runs has it take that text as a message, or end its turn if the text is empty.
+import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
+
+const [file, ...flags] = process.argv.slice(2);
+const has = (flag) => flags.includes(`--${flag}`);
+const record = (line) => appendFileSync(file, `${JSON.stringify(line)}\n`);
+const rule = () => "─".repeat(process.stdout.columns);
+
+let draft = "";
+let said = [];
+let working = false;
+let dialog: { question: string; about: string; options: string[]; selected: number } | undefined;
+
+function hook(hook_event_name, fields = {}) {
+  const stdin = Buffer.from(JSON.stringify({ hook_event_name, session_id: "conversation-1", ...fields }));
+  if (has("hooks")) Bun.spawnSync(["vogt-engine", "hook", "claude"], { stdin });
+}
+
+function menu({ options, selected }) {
+  if (has("buttons"))
+    return [options.map((label, at) => (at === selected ? `\x1b[7m ${label} \x1b[0m` : ` ${label} `)).join(" ")];
+  return options.map(
+    (label, at) => ` ${at === selected ? "❯" : " "} ${has("unnumbered") ? "" : `${at + 1}. `}${label}`,
+  );
+}
+
+function draw() {
+  const about = dialog?.about.split("\n") ?? [];
+  const shown = about.length > 5 ? [...about.slice(0, 5), `↓ ${about.length - 5} more lines`] : about;
+  const lines = dialog
+    ? [rule(), ...shown.map((line) => ` ${line}`), "", ` ${dialog.question}`, ...menu(dialog), "", " esc to cancel"]
+    : [...said, rule(), `❯ ${draft.slice(0, 20)}`, rule(), working ? "  esc to interrupt" : "  ? for shortcuts"];
+  const state = dialog ? "blocked:kind=permission" : working ? "working" : "idle";
+  const report = has("reports") ? `\x1b]7501;state=${state}:app=outline\x07` : "";
+  process.stdout.write(`${report}\x1b[H\x1b[2J${lines.join("\r\n")}`);
+}
+
+function take(message) {
+  record({ message });
+  const [, verb, rest] = /^(\w*) ?([\s\S]*)$/.exec(message);
+  working = verb === "work";
+  if (verb === "say") said = rest.split("\n").map((line) => `  ${line}`);
+  if (verb === "work") hook("UserPromptSubmit");
+  if (verb === "trust")
+    dialog = {
+      question: "Trust this folder?",
+      about: "/work",
+      options: ["No, exit", "Yes, I trust this folder"],
+      selected: 0,
+    };
+  if (verb === "ask") {
+    hook("PermissionRequest", { tool_name: "Bash", tool_input: { command: rest } });
+    const options = has("buttons")
+      ? ["Allow once", "Allow always", "Reject"]
+      : ["Yes", "Yes, and don't ask again", "No"];
+    dialog = { question: "Do you want to proceed?", about: rest, options, selected: 0 };
+  }
+}
+
+function press(key) {
+  if (key === "\x1b") [dialog, working] = [undefined, false];
+  else if (!dialog) [draft] = key === "\r" ? ["", take(draft)] : [draft + key.replace(/\x1b\[20[01]~/g, "")];
+  else if (/^\x1b\[[ABCD]$/.test(key))
+    dialog.selected = Math.max(0, Math.min(dialog.options.length - 1, dialog.selected + (/[BC]/.test(key) ? 1 : -1)));
+  else if (key === "\r")
+    [dialog] = [undefined, record({ chose: dialog.options[dialog.selected], about: dialog.about })];
+}
+
+let unread = "";
+process.stdin.setRawMode(true);
+process.stdin.setEncoding("utf8").on("data", (text) => {
+  unread += text;
+  if (unread.includes("\x1b[200~") && !unread.includes("\x1b[201~")) return;
+  // Like the real ones, it takes an Enter that arrives with other text for part of a paste.
+  const isBurst = !unread.includes("\x1b") && unread.length > 1;
+  for (const key of isBurst ? [unread] : unread.match(/\x1b\[200~[\s\S]*?\x1b\[201~|\x1b\[[A-D]|[\s\S]/g)) press(key);
+  unread = "";
+  draw();
+});
+process.stdout.on("resize", draw);
+setInterval(() => {
+  const next = existsSync(`${file}.next`) && readFileSync(`${file}.next`, "utf8");
+  if (next === false) return;
+  rmSync(`${file}.next`);
+  dialog = undefined;
+  take(next);
+  draw();
+}, 20);
+appendFileSync(file, "");
+process.stdout.write(`\x1b[?1049h\x1b[?25l${has("no-paste") ? "" : "\x1b[?2004h"}`);
+hook("SessionStart");
+draw();

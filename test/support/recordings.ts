@@ -1,0 +1,26 @@
+import { adapterNamed } from "../../src/agents/adapters.ts";
+import { readSight } from "../../src/agents/screen/reading.ts";
+import { decidingReport } from "../../src/agents/status-report.ts";
+import { weigh } from "../../src/agents/verdict.ts";
+import type { Emulator } from "../../src/screen/emulator.ts";
+
+export const CONDITIONS = {
+  "with OSC 7501": { reports: true },
+  "without OSC 7501": { reports: false },
+};
+
+/** What the engine makes of a screen, in the words of the recordings' labels. */
+export function judgeScreen(emulator: Emulator, cli: string, { reports }) {
+  const view = emulator.view();
+  const sight = { ...view, background: (row, col) => emulator.background(row, col) };
+  const reading = readSight(sight, adapterNamed(cli)?.rules);
+  const { state, dialog } = weigh({ reading, report: reports ? decidingReport(view.statusReports) : undefined }) ?? {};
+  if (!dialog) return { label: state };
+  const labels = { "folder-trust": "trust", "external-imports": "trust", question: "question" };
+  return {
+    label: labels[dialog.kind] ?? "approval",
+    question: dialog.question,
+    options: dialog.options.map(({ label }) => label),
+    selected: dialog.options.findIndex(({ selected }) => selected),
+  };
+}
