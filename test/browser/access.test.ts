@@ -51,7 +51,7 @@ test("a read-only account is offered nothing that it cannot use, and a terminal 
 
 test("an agent's admin token is not offered what takes a person", async () => {
   const page = await newPage();
-  await signIn(page, await withToken(engine.api, ["admin"]));
+  await signIn(page, await withToken(engine.api, ["admin"]), "/sessions");
   await page.getByRole("button", { name: "Actions for build" }).click();
   expect(await page.getByRole("menuitem").allTextContents()).toEqual(["Rename…", "Stop…", "Remove…"]);
   await page.goto(`${engine.url}/#/settings/tokens`);
@@ -98,7 +98,7 @@ test("with a core, its first run, refusals and logout are used, and Settings say
   const page = await newPage({ expectedErrors: REFUSALS });
   await page.goto(fronting.url);
   await submitForm(page, { Username: "admin", Password: PASSWORD, "Repeat it": PASSWORD });
-  await heading(page, "Sessions");
+  await heading(page, "Inbox");
   // A core refuses a key that it does not know, such as the setup code.
   expect(Object.keys(bootstrap).sort()).toEqual(["display_name", "password", "token_name", "username"]);
 

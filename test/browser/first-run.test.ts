@@ -22,7 +22,7 @@ beforeEach(async () => {
 afterEach(() => engine.dispose());
 
 async function expectAdminLogin(page) {
-  await heading(page, "Sessions");
+  await heading(page, "Inbox");
   const { identity } = await engine.api.as(await storedToken(page)).get("/api/auth/check");
   expect(identity).toMatchObject({ name: "human:admin", credential: "login", admin: true });
 }

@@ -24,7 +24,7 @@ const row = (page, group, name) =>
 test("a session is started, renamed, stopped and removed from the page", async () => {
   const page = await newPage({ expectedErrors: /status of 400/ });
   const dialog = page.getByRole("dialog");
-  await signIn(page, engine);
+  await signIn(page, engine, "/sessions");
 
   await page.getByRole("button", { name: "New session" }).click();
   await dialog.getByLabel("Name").fill("first");
@@ -56,7 +56,7 @@ test("a session is started, renamed, stopped and removed from the page", async (
 
 test("the list follows changes made elsewhere, also across a restart", async () => {
   const page = await newPage({ expectedErrors: OUTAGE_ERRORS });
-  await signIn(page, engine);
+  await signIn(page, engine, "/sessions");
   await page.getByText("No sessions yet").waitFor();
 
   const id = await engine.api.run("read; exit 3", { name: "build" });
@@ -75,7 +75,7 @@ test("markup in a name, a command, a title and the output stays text", async () 
   const markup = "<img src=x id=injected>";
   const id = await engine.api.run(`printf '\\e]0;${markup}\\a${markup}'; cat`, { name: markup });
   const page = await newPage();
-  await signIn(page, engine);
+  await signIn(page, engine, "/sessions");
   expect(await row(page, "Live", markup).getByRole("link").textContent()).toBe(markup);
   expect(await page.locator("#injected").count()).toBe(0);
 

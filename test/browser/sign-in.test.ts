@@ -35,7 +35,7 @@ test("a link signs in, leaves no token in the address, and lasts until sign-out 
 
   const otherTab = await page.context().newPage();
   await otherTab.goto(engine.url);
-  await heading(otherTab, "Sessions");
+  await heading(otherTab, "Inbox");
 
   await page.bringToFront();
   await signOut(page);
@@ -55,7 +55,7 @@ test("a link opens its next page, in a new tab or an open one, and never another
   await follow("/settings/tokens");
   await heading(page, "API tokens");
   await follow("//elsewhere.invalid/");
-  await heading(page, "Sessions");
+  await heading(page, "Inbox");
   expect(page.url()).toBe(`${engine.url}/#/`);
 });
 
@@ -85,7 +85,7 @@ test("a wrong password makes no login, the right one does, and signing out ends 
   expect(await tokenIds()).toEqual(before);
 
   await submitForm(page, { Username: "Admin ", Password: PASSWORD });
-  await heading(page, "Sessions");
+  await heading(page, "Inbox");
   const login = admin.as(await storedToken(page));
   expect((await login.get("/api/auth/check")).identity.name).toBe("human:admin");
 
@@ -146,7 +146,7 @@ test("an engine that is away keeps you signed in, and one with a new token signs
   await alertSays(page, "The engine no longer accepts your token");
 
   await submitForm(page, { Token: changing.env.ENGINE_TOKEN });
-  await heading(page, "Sessions");
+  await heading(page, "Inbox");
   await changing.crash();
   await signOut(page);
   await page.getByText("This browser is signed out, but its login was not ended").waitFor();

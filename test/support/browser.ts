@@ -51,9 +51,9 @@ export function useBrowser(): (options?: PageOptions) => Promise<Page> {
   };
 }
 
-export async function signIn(page: Page, engine: { url: string; token: string }): Promise<void> {
-  await page.goto(`${engine.url}/#token=${encodeURIComponent(engine.token)}`);
-  await heading(page, "Sessions");
+export async function signIn(page: Page, engine: { url: string; token: string }, path = "/"): Promise<void> {
+  await page.goto(`${engine.url}/#token=${encodeURIComponent(engine.token)}&next=${path}`);
+  await page.locator(".shell h1").waitFor();
 }
 
 export function heading(page: Page, name: string): Promise<void> {

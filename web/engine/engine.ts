@@ -4,6 +4,7 @@ import type { AuthCheck, PublicConfig } from "../../src/server/status-model.ts";
 import type { EngineClient } from "./client.ts";
 import { type ErrorReporter, reportPageErrors } from "./error-reports.ts";
 import { EventStream } from "./events.ts";
+import { createInbox, type Inbox } from "./inbox.ts";
 import { onDeviceWake, Retry } from "./retry.ts";
 import { createSessions, type Sessions } from "./sessions.ts";
 
@@ -27,6 +28,7 @@ export type Engine = {
   /** Reads `config` and `auth` again. */
   refresh(): Promise<void>;
   sessions: Sessions;
+  inbox: Inbox;
   reportError: ErrorReporter;
 };
 
@@ -69,6 +71,7 @@ export function createEngine(client: EngineClient): Engine {
 
   const events = new EventStream(client, onOnline, lifetime.signal);
   const sessions = createSessions(client, events);
+  const inbox = createInbox(client, events, () => can("sessions"));
   const reportError = reportPageErrors(client, lifetime.signal);
   onSettled(() => {
     void events.connect();
@@ -77,5 +80,5 @@ export function createEngine(client: EngineClient): Engine {
     return () => lifetime.abort();
   });
 
-  return { client, events, connection, config, auth, can, refresh, sessions, reportError };
+  return { client, events, connection, config, auth, can, refresh, sessions, inbox, reportError };
 }

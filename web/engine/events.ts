@@ -1,4 +1,5 @@
 import { createParser } from "eventsource-parser";
+import type { InboxEvent } from "../../src/inbox/model.ts";
 import type { SessionEvent } from "../../src/sessions/model.ts";
 import type { EngineClient } from "./client.ts";
 import { Retry } from "./retry.ts";
@@ -7,7 +8,7 @@ import { Retry } from "./retry.ts";
 const SILENCE_LIMIT_MS = 45_000;
 
 /** `resync` says that events may have been missed: read again whatever was built from them. */
-export type EngineEvent = SessionEvent | { type: "resync" };
+export type EngineEvent = SessionEvent | InboxEvent | { type: "resync" };
 type Listener = (event: EngineEvent) => void;
 
 /** The engine's event stream, kept open until `lifetime` ends. EventSource cannot send a bearer, so this uses fetch. */
@@ -56,7 +57,7 @@ export class EventStream {
     const parser = createParser({
       onEvent: ({ id, data }) => {
         this.lastId = id ?? this.lastId;
-        const event: SessionEvent | { type: "lagged" } = JSON.parse(data);
+        const event: EngineEvent | { type: "lagged" } = JSON.parse(data);
         this.emit(event.type === "lagged" ? { type: "resync" } : event);
       },
     });

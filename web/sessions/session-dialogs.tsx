@@ -77,7 +77,7 @@ function RemoveDialog(props: SessionDialogProps): JSX.Element {
 
   async function remove(): Promise<void> {
     await sessions.remove(props.session.id);
-    if (route.pathname.includes(props.session.id)) navigate("/", { replace: true });
+    if (route.pathname.includes(props.session.id)) navigate("/sessions", { replace: true });
   }
 
   return (

@@ -1,23 +1,20 @@
 import "./sessions.css";
 import type { JSX } from "@solidjs/web";
-import { Plus, SquareTerminal } from "lucide";
+import { SquareTerminal } from "lucide";
 import { For, Match, Show, Switch, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { FirstRunOffer } from "../sign-in/first-run.tsx";
 import { Age } from "../ui/age.tsx";
-import { Button } from "../ui/button.tsx";
 import { Page } from "../ui/page.tsx";
-import { EmptyState, ErrorState, LoadingState } from "../ui/states.tsx";
+import { ErrorState, LoadingState } from "../ui/states.tsx";
 import { Badge } from "../ui/status.tsx";
-import { SessionDialogsContext } from "./session-dialogs.tsx";
 import { ActivityBadge, Directory, terminalHref } from "./session-labels.tsx";
 import { SessionMenu } from "./session-menu.tsx";
+import { NewSessionButton, NoSessions } from "./starting.tsx";
 
 export function SessionsPage(): JSX.Element {
   const { sessions, can, auth } = useContext(EngineContext);
-  const dialogs = useContext(SessionDialogsContext);
-  const startNew = (): void => dialogs.open({ kind: "create" });
 
   return (
     <Page
@@ -27,14 +24,7 @@ export function SessionsPage(): JSX.Element {
           <Badge tone="neutral">Read-only</Badge>
         </Show>
       }
-      actions={
-        <Show when={can("sessions")}>
-          {" "}
-          <Button variant="primary" icon={Plus} onClick={startNew}>
-            New session
-          </Button>
-        </Show>
-      }
+      actions={<NewSessionButton />}
     >
       <FirstRunOffer />
       <Switch fallback={<LoadingState />}>
@@ -43,15 +33,10 @@ export function SessionsPage(): JSX.Element {
           <SessionGroup title="Ended" sessions={sessions.list.filter((session) => !session.alive)} />
         </Match>
         <Match when={sessions.loaded()}>
-          <EmptyState
+          <NoSessions
             icon={SquareTerminal}
-            title="No sessions yet"
             text="A session is a terminal that keeps running when you close this page."
-          >
-            <Show when={can("sessions")}>
-              <Button onClick={startNew}>Start your first session</Button>
-            </Show>
-          </EmptyState>
+          />
         </Match>
         <Match when={sessions.error()}>
           {(error) => <ErrorState title="The sessions did not load" text={error()} onRetry={sessions.refresh} />}

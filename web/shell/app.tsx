@@ -100,7 +100,7 @@ function NotFound(): JSX.Element {
   return (
     <Page title="Not found" back="#/">
       <EmptyState icon={Compass} title="There is no such page" text="The link may be mistyped or out of date.">
-        <a class="button" data-variant="secondary" href="#/">
+        <a class="button" data-variant="secondary" href="#/sessions">
           All sessions
         </a>
       </EmptyState>

@@ -11,7 +11,7 @@ import { Icon, Logo } from "../ui/icon.tsx";
 import { Menu, MenuItem } from "../ui/menu.tsx";
 import { StatusDot } from "../ui/status.tsx";
 import type { Theme, ThemeSetting } from "../ui/theme.ts";
-import { PAGES } from "./pages.ts";
+import { navigationPath, PAGES } from "./pages.ts";
 
 export const NAV_PAGES = PAGES.flatMap(({ path, nav }) => (nav ? [{ path, ...nav }] : []));
 
@@ -54,6 +54,7 @@ export function Sidebar(props: AccountControls): JSX.Element {
           <NavLink class="sidebar-item" href={`#${page.path}`}>
             <Icon of={page.icon} />
             {page.label}
+            <Count of={page.count?.(engine)} />
           </NavLink>
         )}
       </For>
@@ -95,6 +96,7 @@ export function TabBar(props: AccountControls): JSX.Element {
           <NavLink class="tab" href={`#${page.path}`}>
             <Icon of={page.icon} size={22} />
             {page.label}
+            <Count of={page.count?.(engine)} />
           </NavLink>
         )}
       </For>
@@ -119,9 +121,17 @@ export function TabBar(props: AccountControls): JSX.Element {
   );
 }
 
+function Count(props: { of?: number }): JSX.Element {
+  return (
+    <Show when={props.of}>
+      <span class="nav-count">{props.of}</span>
+    </Show>
+  );
+}
+
 function NavLink(props: { class: string; href?: string; children: JSX.Element }): JSX.Element {
   const route = useLocation();
-  const isCurrent = (): boolean => `#${route.pathname}/`.startsWith(`${props.href}/`);
+  const isCurrent = (): boolean => `#${navigationPath(route.pathname)}/`.startsWith(`${props.href}/`);
   return (
     <a class={props.class} href={props.href} aria-current={isCurrent() ? "page" : undefined}>
       {props.children}

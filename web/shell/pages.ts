@@ -1,7 +1,8 @@
-import { type IconNode, ScrollText, Settings, SquareTerminal } from "lucide";
+import { type IconNode, Inbox, ScrollText, Settings, SquareTerminal } from "lucide";
 import type { Component } from "solid-js";
 import { AuditPage } from "../audit/audit-page.tsx";
-import type { Need } from "../engine/engine.ts";
+import type { Engine, Need } from "../engine/engine.ts";
+import { InboxPage } from "../inbox/inbox-page.tsx";
 import { SessionsPage } from "../sessions/sessions-page.tsx";
 import { SettingsPage } from "../settings/settings-page.tsx";
 import { FirstRunPage } from "../sign-in/first-run.tsx";
@@ -11,12 +12,18 @@ export type PageEntry = {
   path: string;
   component: Component;
   /** Lists the page in the navigation. A page without it fills a phone's screen, and offers its own way back. */
-  nav?: { label: string; icon: IconNode; needs?: Need };
+  nav?: { label: string; icon: IconNode; needs?: Need; count?: (engine: Engine) => number };
 };
 
 /** Every page, in navigation order. The routes, the sidebar and the phone's tabs all come from here. */
 export const PAGES: PageEntry[] = [
-  { path: "/", component: SessionsPage, nav: { label: "Sessions", icon: SquareTerminal } },
+  {
+    path: "/",
+    component: InboxPage,
+    nav: { label: "Inbox", icon: Inbox, needs: "sessions", count: ({ inbox }) => inbox.items.length },
+  },
+  { path: "/inbox/:id", component: InboxPage },
+  { path: "/sessions", component: SessionsPage, nav: { label: "Sessions", icon: SquareTerminal } },
   // Not lazy: its code could not be fetched while the engine is away, or after an upgrade.
   { path: "/t/:id", component: TerminalPage },
   { path: "/settings", component: SettingsPage, nav: { label: "Settings", icon: Settings } },
@@ -24,3 +31,8 @@ export const PAGES: PageEntry[] = [
   { path: "/audit", component: AuditPage, nav: { label: "Audit", icon: ScrollText, needs: "admin" } },
   { path: "/setup", component: FirstRunPage },
 ];
+
+/** A link to one card still shows the whole Inbox, so the navigation treats the two alike. */
+export function navigationPath(pathname: string): string {
+  return pathname.startsWith("/inbox/") ? "/" : pathname;
+}

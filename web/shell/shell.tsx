@@ -1,18 +1,30 @@
 import "./shell.css";
 import { useLocation } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
-import { Errored, Loading, onSettled, Show, useContext } from "solid-js";
+import { createEffect, createMemo, Errored, Loading, onSettled, Show, useContext } from "solid-js";
 import { EngineContext } from "../engine/engine.ts";
 import { linkWorker } from "../notifications/worker-link.ts";
 import { SessionDialogs } from "../sessions/session-dialogs.tsx";
+import { WaitingContext } from "../ui/page.tsx";
 import { ErrorState, LoadingState, Notice } from "../ui/states.tsx";
 import { messageOf } from "../ui/submission.ts";
 import { type AccountControls, NAV_PAGES, Sidebar, TabBar } from "./navigation.tsx";
+import { navigationPath } from "./pages.ts";
+import { WayBackContext } from "./way-back.ts";
 
 export function Shell(props: AccountControls & { children: JSX.Element }): JSX.Element {
   const engine = useContext(EngineContext);
   const route = useLocation();
-  const onListedPage = (): boolean => NAV_PAGES.some(({ path }) => path === route.pathname);
+  const onListedPage = (): boolean => NAV_PAGES.some(({ path }) => path === navigationPath(route.pathname));
+  const wayBack = createMemo<string>((before = "#/") =>
+    onListedPage() ? `#${navigationPath(route.pathname)}` : before,
+  );
+  const waiting = createMemo(() => engine.inbox.items.length);
+  createEffect(
+    () => (engine.inbox.loaded() ? waiting() : undefined),
+    (count) => void (count !== undefined && setAppBadge(count)),
+  );
+  onSettled(() => () => setAppBadge(0));
   onSettled(trackOnScreenKeyboard);
   onSettled(() => linkWorker(engine));
 
@@ -27,7 +39,11 @@ export function Shell(props: AccountControls & { children: JSX.Element }): JSX.E
             </Notice>
           </Show>
           <Errored fallback={(error) => <PageFailure error={error()} />}>
-            <Loading fallback={<LoadingState />}>{props.children}</Loading>
+            <WaitingContext value={waiting}>
+              <WayBackContext value={wayBack}>
+                <Loading fallback={<LoadingState />}>{props.children}</Loading>
+              </WayBackContext>
+            </WaitingContext>
           </Errored>
         </main>
         <Show when={onListedPage()}>
@@ -42,6 +58,11 @@ function PageFailure(props: { error: unknown }): JSX.Element {
   const engine = useContext(EngineContext);
   onSettled(() => engine.reportError(props.error));
   return <ErrorState title="This page failed" text={messageOf(props.error)} onRetry={() => location.reload()} />;
+}
+
+/** Only some browsers have a badge, and they refuse it to an app that is not installed or may not notify. */
+function setAppBadge(count: number): void {
+  navigator.setAppBadge?.(count).catch(() => undefined);
 }
 
 /** Safari lays its keyboard over the page instead of shrinking it, so the layout is told how much is covered. */

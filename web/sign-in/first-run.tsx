@@ -121,7 +121,7 @@ export function FirstRunPage(): JSX.Element {
   };
   const done = (): JSX.Element => (
     <EmptyState icon={UserRoundCheck} title="This engine is set up" text="An admin adds further accounts in Settings.">
-      <a class="button" data-variant="secondary" href="#/">
+      <a class="button" data-variant="secondary" href="#/sessions">
         All sessions
       </a>
     </EmptyState>

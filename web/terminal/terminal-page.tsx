@@ -6,19 +6,21 @@ import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { ActivityBadge, Directory } from "../sessions/session-labels.tsx";
 import { SessionMenu } from "../sessions/session-menu.tsx";
+import { WayBackContext } from "../shell/way-back.ts";
 import { Page } from "../ui/page.tsx";
 import { EmptyState } from "../ui/states.tsx";
 import { SessionTerminal } from "./session-terminal.tsx";
 
 export function TerminalPage(): JSX.Element {
   const { client, sessions } = useContext(EngineContext);
+  const wayBack = useContext(WayBackContext);
   const params = useParams();
   const session = (): SessionSummary | undefined => sessions.list.find(({ id }) => id === params.id);
   const [programTitle, setProgramTitle] = createSignal<string>();
   return (
     <Page
       title={session()?.name ?? "Terminal"}
-      back="#/"
+      back={wayBack()}
       detail={
         <Show when={session()}>
           {(found) => (
@@ -50,7 +52,7 @@ export function TerminalPage(): JSX.Element {
 function Gone(): JSX.Element {
   return (
     <EmptyState icon={SquareDashed} title="This session is gone" text="It was removed, or the link is wrong.">
-      <a class="button" data-variant="secondary" href="#/">
+      <a class="button" data-variant="secondary" href="#/sessions">
         All sessions
       </a>
     </EmptyState>

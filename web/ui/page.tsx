@@ -1,7 +1,7 @@
 import "./page.css";
 import type { JSX } from "@solidjs/web";
 import { ChevronLeft } from "lucide";
-import { createEffect, Show } from "solid-js";
+import { type Accessor, createContext, createEffect, Show, useContext } from "solid-js";
 import { Icon } from "./icon.tsx";
 
 type PageProps = {
@@ -14,10 +14,14 @@ type PageProps = {
   children: JSX.Element;
 };
 
+/** How many questions wait, for the tab's title. */
+export const WaitingContext = createContext<Accessor<number>>(() => 0);
+
 /** The frame of every page: a header that stays, and a body that scrolls. */
 export function Page(props: PageProps): JSX.Element {
+  const waiting = useContext(WaitingContext);
   createEffect(
-    () => props.title,
+    () => (waiting() > 0 ? `(${waiting()}) ${props.title}` : props.title),
     (title) => {
       document.title = `${title} · Vogt`;
     },

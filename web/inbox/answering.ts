@@ -1,0 +1,44 @@
+import { type Accessor, createSignal, useContext } from "solid-js";
+import type { InboxItem, InboxReply } from "../../src/inbox/model.ts";
+import { EngineContext } from "../engine/engine.ts";
+import { hasStatus } from "../engine/refusal.ts";
+import { messageOf } from "../ui/submission.ts";
+
+export type Answering = {
+  /** False when the question is for a person, and the credential is an agent's. */
+  allowed: Accessor<boolean>;
+  busy: Accessor<boolean>;
+  /** The reply that is on its way, or that the engine took. */
+  reply: Accessor<Pick<InboxReply, "option"> | undefined>;
+  problem: Accessor<string | undefined>;
+  /** Says whether the engine took it. */
+  send(reply: InboxReply): Promise<boolean>;
+};
+
+export function createAnswering(item: Accessor<InboxItem>, onProblem?: (problem: string) => void): Answering {
+  const { inbox, can } = useContext(EngineContext);
+  const [busy, setBusy] = createSignal(false);
+  const [reply, setReply] = createSignal<Pick<InboxReply, "option">>();
+  const [problem, setProblem] = createSignal<string>();
+
+  async function send(given: InboxReply): Promise<boolean> {
+    if (busy()) return false;
+    setBusy(true);
+    setReply({ option: given.option });
+    setProblem(undefined);
+    try {
+      await inbox.answer(item().id, given);
+      return true;
+    } catch (cause) {
+      const words = hasStatus(cause, 409) ? "The question changed, so nothing was typed." : messageOf(cause);
+      setReply(undefined);
+      setProblem(words);
+      onProblem?.(words);
+      return false;
+    } finally {
+      setBusy(false);
+    }
+  }
+
+  return { allowed: () => can("person") || !item().person_only, busy, reply, problem, send };
+}

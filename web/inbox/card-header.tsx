@@ -1,0 +1,43 @@
+import type { JSX } from "@solidjs/web";
+import { SquareTerminal } from "lucide";
+import { Show, useContext } from "solid-js";
+import type { SessionSummary } from "../../src/sessions/model.ts";
+import { EngineContext } from "../engine/engine.ts";
+import { Directory } from "../sessions/session-labels.tsx";
+import { Age } from "../ui/age.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { Revealed } from "./revealed.tsx";
+
+type CardHeaderProps = { title: string; sessionId?: string; since: string; children: JSX.Element };
+
+/** Who asks, from where and since when. The children are its badges. */
+export function CardHeader(props: CardHeaderProps): JSX.Element {
+  const { sessions } = useContext(EngineContext);
+  const session = (): SessionSummary | undefined => sessions.list.find(({ id }) => id === props.sessionId);
+  return (
+    <header class="card-header">
+      <div class="card-title">
+        <h3 class="truncate" title={props.title}>
+          <Revealed text={props.title} />
+        </h3>
+        {props.children}
+      </div>
+      <div class="card-facts muted">
+        <Age since={props.since} />
+        <Show when={session()}>{(found) => <Directory path={found().cwd} />}</Show>
+      </div>
+      <Show when={props.sessionId}>
+        <a
+          class="button card-terminal"
+          data-variant="ghost"
+          data-key="o"
+          href={`#/t/${props.sessionId}`}
+          aria-label="Open the terminal"
+        >
+          <Icon of={SquareTerminal} size={18} />
+          <span>Terminal</span>
+        </a>
+      </Show>
+    </header>
+  );
+}

@@ -1,0 +1,56 @@
+import "./detail.css";
+import type { JSX } from "@solidjs/web";
+import { ChevronDown, ChevronUp } from "lucide";
+import { createEffect, createMemo, createSignal, For, Show } from "solid-js";
+import { Icon } from "../ui/icon.tsx";
+import { Revealed } from "./revealed.tsx";
+
+/** More than the folded box can show. The rest is laid out only on request. */
+const FOLDED = { chars: 4000, lines: 30 };
+const DIFF_LINE = /^(?:\s*\d+ )?([+-])/;
+const DIFF_SIGN = /^(?:@@ |\s*\d+ [+-]|\+)/m;
+
+/** The command or the edit that a question is about, character for character. */
+export function Detail(props: { text: string }): JSX.Element {
+  let box!: HTMLPreElement;
+  const [unfolded, setUnfolded] = createSignal(false);
+  const [overflows, setOverflows] = createSignal(false);
+  const lines = createMemo(() => props.text.split("\n"));
+  const shown = (): string[] => (unfolded() ? lines() : props.text.slice(0, FOLDED.chars).split("\n", FOLDED.lines));
+  const isDiff = createMemo(() => DIFF_SIGN.test(props.text));
+  const extent = (): string =>
+    lines().length > 1
+      ? `${lines().length.toLocaleString()} lines`
+      : `${props.text.length.toLocaleString()} characters`;
+
+  createEffect(lines, () => {
+    const observer = new ResizeObserver(() => setOverflows(box.scrollHeight > box.clientHeight));
+    observer.observe(box);
+    return () => observer.disconnect();
+  });
+
+  function toggle(): void {
+    box.scrollTop = 0;
+    setUnfolded(!unfolded());
+  }
+
+  return (
+    <div class={["detail", { unfolded: unfolded(), cut: overflows() && !unfolded() }]}>
+      <pre ref={box} tabindex={unfolded() ? 0 : undefined}>
+        <For each={shown()} keyed={false}>
+          {(line) => (
+            <div data-sign={isDiff() ? DIFF_LINE.exec(line())?.[1] : undefined}>
+              <Revealed text={line()} />
+            </div>
+          )}
+        </For>
+      </pre>
+      <Show when={overflows() || unfolded()}>
+        <button type="button" aria-expanded={unfolded() ? "true" : "false"} onClick={toggle}>
+          <Icon of={unfolded() ? ChevronUp : ChevronDown} />
+          {unfolded() ? "Show less" : `Show all ${extent()}`}
+        </button>
+      </Show>
+    </div>
+  );
+}

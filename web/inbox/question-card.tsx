@@ -1,0 +1,128 @@
+import type { JSX } from "@solidjs/web";
+import { createEffect, createMemo, For, Match, Show, Switch } from "solid-js";
+import type { InboxItem } from "../../src/inbox/model.ts";
+import { Button } from "../ui/button.tsx";
+import { Notice } from "../ui/states.tsx";
+import { Badge, type Tone } from "../ui/status.tsx";
+import { createAnswering } from "./answering.ts";
+import { CardHeader } from "./card-header.tsx";
+import { Countdown } from "./countdown.tsx";
+import { Detail } from "./detail.tsx";
+import { leaveSoon } from "./lineup.ts";
+import { OptionButtons } from "./option-buttons.tsx";
+import { createDraft, ReplyBox } from "./reply-box.tsx";
+import { hasHidden, Revealed } from "./revealed.tsx";
+
+type Standing = { label: string; tone: Tone };
+
+const KINDS: Record<InboxItem["kind"], Standing> = {
+  approval: { label: "Needs approval", tone: "warning" },
+  blocked: { label: "Blocked", tone: "danger" },
+  prompt: { label: "Needs input", tone: "warning" },
+};
+const ANSWERED: Standing = { label: "Answered", tone: "success" };
+const CLOSED: Standing = { label: "No longer open", tone: "neutral" };
+
+type QuestionCardProps = {
+  item: InboxItem;
+  open: boolean;
+  /** The address names this card. */
+  linked: boolean;
+  onLeave: () => void;
+};
+
+export function QuestionCard(props: QuestionCardProps): JSX.Element {
+  let card!: HTMLElement;
+  const answering = createAnswering(() => props.item);
+  const forAgent = createMemo(() => props.item.kind !== "prompt" && props.item.takes === "text");
+  const draft = createDraft(createMemo(() => (forAgent() ? props.item.session_id : undefined)));
+  const standing = (): Standing => (props.open ? KINDS[props.item.kind] : answering.reply() ? ANSWERED : CLOSED);
+  /** A closed card stays for as long as it has something to tell, or words that were not sent. */
+  const unfinished = (): boolean => !answering.busy() && (!!answering.problem() || draft.text() !== "");
+
+  leaveSoon(() => !props.open && !answering.busy() && !unfinished(), props.onLeave);
+  createEffect(
+    createMemo(() => props.linked),
+    (linked) => {
+      if (!linked) return;
+      card.focus({ preventScroll: true });
+      card.scrollIntoView();
+    },
+  );
+
+  return (
+    <article
+      ref={card}
+      class={["card", { linked: props.linked, closed: !props.open }]}
+      tabindex={-1}
+      aria-label={props.item.title}
+      aria-current={props.linked ? "true" : undefined}
+    >
+      <CardHeader title={props.item.title} sessionId={props.item.session_id} since={props.item.since}>
+        <Badge tone={standing().tone}>{standing().label}</Badge>
+      </CardHeader>
+      <div class="card-question">
+        <p>
+          <Revealed text={props.item.question} />
+        </p>
+        <Show when={props.item.deadline_at}>{(deadline) => <Countdown to={deadline()} />}</Show>
+      </div>
+      <Subject item={props.item} />
+      <Show when={!answering.allowed()}>
+        <Notice tone="neutral">Only a person may answer this, and you are signed in with an agent's token.</Notice>
+      </Show>
+      <Show when={props.item.takes}>
+        <ReplyBox
+          takes={forAgent() ? "message" : props.item.takes === "secret" ? "secret" : "line"}
+          label={forAgent() ? "Reply" : props.item.takes === "secret" ? "Secret" : "Answer"}
+          draft={draft}
+          disabled={!props.open || answering.busy() || !answering.allowed()}
+          onSend={(text) => answering.send({ text })}
+        />
+      </Show>
+      <OptionButtons item={props.item} answering={answering} closed={!props.open} />
+      <Show when={props.open ? answering.problem() : unfinished()}>
+        <Notice
+          tone="danger"
+          action={
+            <Show when={!props.open}>
+              <Button onClick={props.onLeave}>Close</Button>
+            </Show>
+          }
+        >
+          {answering.problem() ?? "The question closed, so your text was not sent."}
+        </Notice>
+      </Show>
+    </article>
+  );
+}
+
+/** What the question is about, and whatever a person should know before trusting it. */
+function Subject(props: { item: InboxItem }): JSX.Element {
+  return (
+    <>
+      <Switch>
+        <Match when={props.item.detail && props.item.kind === "blocked"}>
+          <ul class="card-items">
+            <For each={props.item.detail.split("\n")} keyed={false}>
+              {(line) => (
+                <li>
+                  <Revealed text={line()} />
+                </li>
+              )}
+            </For>
+          </ul>
+        </Match>
+        <Match when={props.item.detail}>
+          <Detail text={props.item.detail} />
+        </Match>
+      </Switch>
+      <Show when={props.item.detail_clipped}>
+        <Notice tone="warning">This is only part of it. Check the terminal before you allow it.</Notice>
+      </Show>
+      <Show when={props.item.kind === "approval" && hasHidden(props.item.detail)}>
+        <Notice tone="warning">It holds invisible characters, shown here by their codes.</Notice>
+      </Show>
+    </>
+  );
+}

@@ -1,0 +1,85 @@
+import type { JSX } from "@solidjs/web";
+import { ArrowUp } from "lucide";
+import { type Accessor, createSignal, Show } from "solid-js";
+import { IconButton } from "../ui/button.tsx";
+
+export type Draft = { text: Accessor<string>; set(text: string): void };
+
+/** With a session's id, the text outlasts a look at the terminal, and a reload of the tab. */
+export function createDraft(sessionId: Accessor<string | undefined>): Draft {
+  const key = (): string | undefined => sessionId() && `vogt.draft:${sessionId()}`;
+  const [text, setText] = createSignal(() => sessionStorage.getItem(key() ?? "") ?? "");
+  return {
+    text,
+    set(typed) {
+      setText(typed);
+      const stored = key();
+      if (stored && typed) sessionStorage.setItem(stored, typed);
+      else if (stored) sessionStorage.removeItem(stored);
+    },
+  };
+}
+
+type ReplyBoxProps = {
+  /** A message is prose for an agent. A line or a secret is typed at a prompt, and may be empty. */
+  takes: "message" | "line" | "secret";
+  label: string;
+  draft: Draft;
+  disabled: boolean;
+  /** Says whether the text arrived. If not, it stays in the box. */
+  onSend(text: string): Promise<boolean>;
+};
+
+export function ReplyBox(props: ReplyBoxProps): JSX.Element {
+  const sendable = (): boolean => !props.disabled && (props.takes !== "message" || props.draft.text().trim() !== "");
+
+  async function send(event: Event): Promise<void> {
+    event.preventDefault();
+    const text = props.draft.text();
+    if (sendable() && (await props.onSend(text)) && props.draft.text() === text) props.draft.set("");
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    // An on-screen keyboard has no Shift+Enter, so there Enter starts a line.
+    const sends = event.ctrlKey || event.metaKey || (!event.shiftKey && matchMedia("(pointer: fine)").matches);
+    if (event.key === "Enter" && !event.isComposing && sends) void send(event);
+  }
+
+  return (
+    <form class="reply-box" onSubmit={send}>
+      <Show
+        when={props.takes === "message"}
+        fallback={
+          <input
+            type={props.takes === "secret" ? "password" : "text"}
+            aria-label={props.label}
+            placeholder={props.label}
+            autocomplete="off"
+            autocapitalize="off"
+            autocorrect="off"
+            spellcheck="false"
+            enterkeyhint="send"
+            value={props.draft.text()}
+            onInput={(event) => props.draft.set(event.currentTarget.value)}
+          />
+        }
+      >
+        <textarea
+          rows={1}
+          aria-label={props.label}
+          placeholder={props.label}
+          value={props.draft.text()}
+          onInput={(event) => props.draft.set(event.currentTarget.value)}
+          onKeyDown={onKeyDown}
+        />
+      </Show>
+      <IconButton
+        type="submit"
+        icon={ArrowUp}
+        label="Send"
+        variant={props.draft.text() ? "primary" : "ghost"}
+        disabled={!sendable()}
+      />
+    </form>
+  );
+}

@@ -1,0 +1,22 @@
+import "./revealed.css";
+import type { JSX } from "@solidjs/web";
+
+/** What draws nothing, reorders its neighbours or passes for a space; not the space, tab and newline themselves. */
+const HIDDEN_RUN = /((?:(?![ \t\n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]){1,64})/u;
+
+export function hasHidden(text: string): boolean {
+  return HIDDEN_RUN.test(text);
+}
+
+/** Text with each hidden character replaced by its code point, so that what is read is what will run. */
+export function Revealed(props: { text: string }): JSX.Element {
+  const parts = (): JSX.Element[] =>
+    props.text
+      .split(HIDDEN_RUN)
+      .map((part, index) => (index % 2 ? <mark class="revealed">{[...part].map(codePointOf).join(" ")}</mark> : part));
+  return <>{parts()}</>;
+}
+
+function codePointOf(character: string): string {
+  return `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
+}
