@@ -61,7 +61,8 @@ test("an agent's admin token is not offered what takes a person", async () => {
 
 test("losing scopes keeps a terminal for as long as they allow one, and never signs out", async () => {
   const demoted = await loggedIn(engine, "demoted", ["admin"]);
-  const page = await newPage({ expectedErrors: OUTAGE_ERRORS });
+  // The page reads the Inbox once more before it hears of its new scopes.
+  const page = await newPage({ expectedErrors: new RegExp(`${OUTAGE_ERRORS.source}|status of 403`) });
   await signIn(page, demoted);
   await openTerminal(page, id);
   await page.getByRole("link", { name: "Audit" }).waitFor();

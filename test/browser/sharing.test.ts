@@ -32,7 +32,7 @@ async function share(id, body = {}) {
 test("a link made from the menu shows the session to a stranger until it is revoked in Settings", async () => {
   const id = await engine.api.shell({ name: "build" });
   const owner = await newPage();
-  await signIn(owner, engine);
+  await signIn(owner, engine, "/sessions");
   await choose(owner, "build", "Share");
   await owner.getByLabel("Expires").selectOption("In 1 hour");
   await submitForm(owner, { Label: "review" });
