@@ -23,6 +23,12 @@ test("the command leads, then the question and the deadline", () => {
   });
 });
 
+test("a secret stays off the lock screen, and so its command cannot be allowed from there", () => {
+  const secretive = { ...item, detail: "API_KEY=0123456789 make" };
+  expect(questionNotice(secretive).body).toStartWith("API_KEY=[secret] make");
+  expect(actionsFor(secretive)).toEqual(["deny"]);
+});
+
 test("Allow is offered only for a command that a notification shows whole", () => {
   expect(actionsFor({ ...item, detail: "x".repeat(160) })).toEqual(["allow", "deny"]);
   expect(actionsFor({ ...item, detail_clipped: true })).toEqual(["deny"]);

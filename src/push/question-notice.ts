@@ -1,6 +1,7 @@
 import ms from "ms";
 import { digestOf } from "../auth/tokens.ts";
 import type { InboxItem } from "../inbox/model.ts";
+import { maskSecrets } from "../platform/mask-secrets.ts";
 import type { ButtonAction } from "./model.ts";
 import { type Notice, printable, sessionLink } from "./notice.ts";
 
@@ -26,7 +27,7 @@ export function questionNotice(item: InboxItem): Notice {
   return {
     preference: "waiting_for_input",
     title: `${item.title} ${HEADLINES[kind] ?? "is waiting for input"}`,
-    body: [...asked.map((text) => text.trim()), deadline].filter(Boolean).join("\n"),
+    body: [...asked.map((text) => maskSecrets(text.trim())), deadline].filter(Boolean).join("\n"),
     publicBody: "",
     data: {
       kind: "waiting-for-input",
@@ -48,7 +49,7 @@ export function actionsFor(item: InboxItem): ButtonAction[] {
 
 function showsWholeDetail({ detail, detail_clipped }: InboxItem): boolean {
   const text = detail.trim();
-  if (detail_clipped || text === "" || printable(text) !== text) return false;
+  if (detail_clipped || text === "" || printable(maskSecrets(text)) !== text) return false;
   const rowsOf = (line: string): number => Math.ceil(Bun.stringWidth(line.replaceAll("\t", "    ")) / VISIBLE_COLUMNS);
   return text.split("\n").reduce((rows, line) => rows + Math.max(1, rowsOf(line)), 0) <= VISIBLE_LINES;
 }

@@ -23,6 +23,7 @@ export class SessionWatcher {
     parts.registry.events.subscribe(({ event, session }) => {
       if (event.type === "activity") this.watchForStall(session);
       if (event.type === "activity" && event.state === "errored") this.errored(session);
+      if (event.type === "turn-finished") this.turnFinished(session);
     });
   }
 
@@ -35,6 +36,18 @@ export class SessionWatcher {
     const { exitCode } = session.record;
     const body = exitCode === null || exitCode < 0 ? "Its process was lost." : `It exited with code ${exitCode}.`;
     this.tell(session, "errored", "errored", { title: `${session.record.name} failed`, body });
+  }
+
+  /** Nobody is waited for if another turn follows at once. */
+  private turnFinished(session: Session): void {
+    const { background, config } = this.parts;
+    background.after(`turn ${session.id}`, config.push_settle_ms, () => {
+      const { activity, name, lastReply } = session.record;
+      if (activity !== "waiting-for-input" || this.isAsking(session)) return;
+      const publicBody = "It is waiting for your next message.";
+      const text = { title: `${name} has finished`, body: lastReply ?? publicBody, publicBody };
+      this.tell(session, "turn_finished", "waiting-for-input", text);
+    });
   }
 
   private msToStall({ record }: Session): number {

@@ -5,13 +5,16 @@ import {
   confirm,
   heading,
   OUTAGE_ERRORS,
+  openTerminal,
   PHONE,
+  REFUSALS,
   signIn,
   signOut,
   useBrowser,
 } from "../support/browser.ts";
 import { startEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
+import { startOutlineAgent } from "../support/outline-agent.ts";
 import { PushService, WebhookReceiver } from "../support/push-service.ts";
 
 const newPage = useBrowser();
@@ -128,6 +131,65 @@ test("a browser turns notifications on, gets a test, sets preferences, and turns
   await page.getByRole("button", { name: "Turn off" }).click();
   await page.getByRole("button", { name: "Turn on" }).waitFor();
   expect(await list()).toEqual([]);
+});
+
+test("Allow on the notification answers the dialog, and a second press says why it did not", async () => {
+  using service = new PushService();
+  const { page, deliver, shows, tap } = await subscribedBrowser(service, { expectedErrors: REFUSALS });
+  const agent = await startOutlineAgent(engine, { name: "deploy" });
+  const item = await agent.ask("make install");
+  const message = await service.told(agent.id);
+  await deliver(message);
+  await shows([{ title: "deploy needs approval", actions: ["Allow", "Deny"] }]);
+  await tap();
+  await page.waitForURL(`${engine.url}/#/inbox/${item.id}`);
+
+  // The buttons need no page.
+  await page.goto("about:blank");
+  await deliver(message);
+  await tap("allow");
+  expect(agent.chosen()).toEqual(["Yes"]);
+  await shows([]);
+  await deliver(message);
+  await tap("allow");
+  await shows([{ body: "Not answered: this notification has been answered already; nothing was typed." }]);
+  expect(agent.chosen()).toEqual(["Yes"]);
+});
+
+test("a question that is over is closed by the open app, or else by the next push", async () => {
+  using service = new PushService();
+  const { page, deliver, shows } = await subscribedBrowser(service);
+  const agent = await startOutlineAgent(engine);
+  async function askAndAnswerElsewhere(command, nth) {
+    const { id } = await agent.ask(command);
+    await deliver(await service.told(agent.id, nth));
+    await shows([{ body: expect.stringContaining(command) }]);
+    await api.post(`/api/inbox/${id}/answer`, { option: 1 });
+  }
+  await askAndAnswerElsewhere("make", 1);
+  await shows([]);
+  await page.goto("about:blank");
+  await askAndAnswerElsewhere("make test", 2);
+  await deliver(await service.told(await api.run("exit 1", { name: "build" })));
+  await shows([{ title: "build failed" }]);
+});
+
+test("an open terminal holds its notifications back until its window loses the focus", async () => {
+  using service = await new PushService().subscribe(api);
+  const [watched, other] = [await startOutlineAgent(engine), await startOutlineAgent(engine)];
+  const page = await newPage();
+  await signIn(page, engine);
+  await openTerminal(page, watched.id);
+  await watched.ask("make");
+  await other.ask("make");
+  await service.told(other.id);
+  expect(service.about(watched.id)).toEqual([]);
+  // Under automation every page keeps the focus.
+  await page.evaluate(() => {
+    document.hasFocus = () => false;
+    dispatchEvent(new Event("blur"));
+  });
+  await service.told(watched.id);
 });
 
 test("under a sub-path a tap opens the session, and signing out unsubscribes", async () => {
