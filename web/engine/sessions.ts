@@ -1,4 +1,5 @@
 import { type Accessor, createSignal, createStore, onSettled, reconcile } from "solid-js";
+import type { Role } from "../../src/sessions/agent-model.ts";
 import type { SessionSpec, SessionSummary } from "../../src/sessions/model.ts";
 import { messageOf } from "../ui/submission.ts";
 import type { EngineClient } from "./client.ts";
@@ -13,6 +14,9 @@ export type Sessions = {
   refresh(): Promise<void>;
   create(spec: SessionSpec): Promise<SessionSummary>;
   rename(id: string, name: string): Promise<void>;
+  setRole(id: string, role: Role): Promise<void>;
+  /** A blank one clears the label. */
+  setWorkItem(id: string, workItem: string): Promise<void>;
   stop(id: string): Promise<void>;
   remove(id: string): Promise<void>;
 };
@@ -57,9 +61,11 @@ export function createSessions(client: EngineClient, events: EventStream): Sessi
       if (!session) return;
       if (event.type === "session-removed") draft.splice(draft.indexOf(session), 1);
       if (event.type === "session-renamed") session.name = event.name;
+      if (event.type === "session-blocked") session.blocked = event.blocked;
       if (event.type === "activity") {
         session.activity = event.state;
         session.activity_changed_at = event.activity_changed_at;
+        session.approval = event.approval;
       }
     });
   }
@@ -88,6 +94,8 @@ export function createSessions(client: EngineClient, events: EventStream): Sessi
     refresh,
     create: (spec) => change("POST", "api/sessions", spec),
     rename: (id, name) => change("PATCH", sessionPath(id), { name }),
+    setRole: (id, role) => change("POST", `${sessionPath(id)}/role`, { role }),
+    setWorkItem: (id, work_item) => change("POST", `${sessionPath(id)}/work-item`, { work_item }),
     stop: (id) => change("POST", `${sessionPath(id)}/kill`, {}),
     remove: (id) => change("DELETE", sessionPath(id)),
   };
@@ -95,5 +103,5 @@ export function createSessions(client: EngineClient, events: EventStream): Sessi
 
 /** These events do not carry all that changed. */
 function needsRead({ type }: EngineEvent): boolean {
-  return type === "resync" || type === "session-created" || type === "session-killed";
+  return ["resync", "session-created", "session-updated", "session-killed"].includes(type);
 }

@@ -3,7 +3,7 @@ import { SquareTerminal } from "lucide";
 import { Show, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
-import { Directory } from "../sessions/session-labels.tsx";
+import { Directory, SessionChips } from "../sessions/session-labels.tsx";
 import { Age } from "../ui/age.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Revealed } from "./revealed.tsx";
@@ -24,7 +24,7 @@ export function CardHeader(props: CardHeaderProps): JSX.Element {
       </div>
       <div class="card-facts muted">
         <Age since={props.since} />
-        <Show when={session()}>{(found) => <Directory path={found().cwd} />}</Show>
+        <Show when={session()}>{(found) => <><SessionChips session={found()} /><Directory path={found().cwd} /></>}</Show>
       </div>
       <Show when={props.sessionId}>
         <a

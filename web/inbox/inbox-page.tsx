@@ -3,9 +3,12 @@ import { useNavigate, useParams } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { CircleCheck, Inbox } from "lucide";
 import { createEffect, createMemo, For, Match, onSettled, Show, Switch, useContext } from "solid-js";
+import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { NewSessionButton, NoSessions } from "../sessions/starting.tsx";
 import { FirstRunOffer } from "../sign-in/first-run.tsx";
+import { Age } from "../ui/age.tsx";
+import { StatusDot } from "../ui/status.tsx";
 import { Button } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Page } from "../ui/page.tsx";
@@ -13,6 +16,7 @@ import { EmptyState, ErrorState, LoadingState, Notice } from "../ui/states.tsx";
 import { onInboxKey } from "./keys.ts";
 import { createLineup } from "./lineup.ts";
 import { QuestionCard } from "./question-card.tsx";
+import { ReadyCard } from "./ready-card.tsx";
 
 export function InboxPage(): JSX.Element {
   const { inbox, sessions, auth, can } = useContext(EngineContext);
@@ -47,12 +51,18 @@ function Cards(): JSX.Element {
   const { inbox, sessions, connection } = useContext(EngineContext);
   const params = useParams();
   const questions = createLineup(() => inbox.items);
+  const agentsThatAre = (activity: SessionSummary["activity"]): SessionSummary[] =>
+    sessions.list.filter((session) => session.agent && session.activity === activity && !session.blocked);
+  const ready = createLineup(() =>
+    agentsThatAre("waiting-for-input").sort((a, b) => b.activity_changed_at.localeCompare(a.activity_changed_at)),
+  );
+  const working = createMemo(() => agentsThatAre("running"));
   const linkedId = (): string | undefined => params.id && decodeURIComponent(params.id);
   /** Once the linked card has been here, it has itself said what became of it. */
   const lastFound = createMemo<string | undefined>((before) =>
     inbox.items.some(({ id }) => id === linkedId()) ? linkedId() : before,
   );
-  const hasCards = (): boolean => questions.places().length > 0;
+  const hasCards = (): boolean => questions.places().length + ready.places().length > 0;
 
   onSettled(() => {
     addEventListener("keydown", onInboxKey);
@@ -73,7 +83,7 @@ function Cards(): JSX.Element {
         </Notice>
       </Show>
       <Switch>
-        <Match when={hasCards()}>
+        <Match when={hasCards() || working().length > 0}>
           <div class="inbox-column">
             <section aria-label="Questions">
               <For each={questions.places()} keyed={({ item }) => item.id} fallback={<AllClear />}>
@@ -87,6 +97,19 @@ function Cards(): JSX.Element {
                 )}
               </For>
             </section>
+            <Show when={ready.places().length > 0}>
+              <section aria-label="Ready">
+                <h2>Ready for more</h2>
+                <For each={ready.places()} keyed={({ item }) => item.id}>
+                  {(place) => (
+                    <ReadyCard session={place().item} ready={place().open} onLeave={() => ready.drop(place().item.id)} />
+                  )}
+                </For>
+              </section>
+            </Show>
+            <Show when={working().length > 0}>
+              <Working sessions={working()} />
+            </Show>
             <Show when={hasCards()}>
               <KeyHints />
             </Show>
@@ -111,6 +134,25 @@ function Cards(): JSX.Element {
         </Match>
       </Switch>
     </div>
+  );
+}
+
+function Working(props: { sessions: SessionSummary[] }): JSX.Element {
+  return (
+    <section aria-label="Working">
+      <h2>Working</h2>
+      <div class="inbox-working">
+        <For each={props.sessions}>
+          {(session) => (
+            <a class="button" data-variant="secondary" href={`#/t/${session.id}`}>
+              <StatusDot tone="success" />
+              <span class="truncate">{session.name}</span>
+              <Age since={session.activity_changed_at} />
+            </a>
+          )}
+        </For>
+      </div>
+    </section>
   );
 }
 

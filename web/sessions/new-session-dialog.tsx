@@ -1,12 +1,14 @@
 import { useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { split } from "shlex";
-import { createSignal, For, useContext } from "solid-js";
+import { createSignal, For, Show, useContext } from "solid-js";
 import type { PublicConfig } from "../../src/server/status-model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { estimateSize, rememberOwnSize } from "../terminal/size.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { SelectField, TextField } from "../ui/field.tsx";
+import type { Fields } from "../ui/submission.ts";
+import { AgentOptions, agentSpecFrom, TaskField } from "./agent-fields.tsx";
 
 type Template = PublicConfig["session_templates"][number];
 
@@ -20,23 +22,25 @@ export function NewSessionDialog(props: { onClose: () => void }): JSX.Element {
 
   const templates = (): Template[] => engine.config()?.session_templates ?? [];
   const template = (): Template | undefined => templates()[templateIndex()];
+  const isAgent = (): boolean => template()?.tags.includes("agent") ?? false;
   const workspace = (): string => engine.auth()?.storage?.workspace_root ?? "the workspace";
 
   function suggestedName(): string {
-    const base = command().trim().slice(0, 40) || (template()?.name ?? "Shell");
+    const base = (isAgent() ? "" : command().trim().slice(0, 40)) || (template()?.name.replace(/ \(protected\)$/, "") ?? "Shell");
     const taken = new Set(engine.sessions.list.map((session) => session.name));
     let candidate = base;
     for (let copy = 2; taken.has(candidate); copy++) candidate = `${base} ${copy}`;
     return candidate;
   }
 
-  async function create(): Promise<void> {
-    const argv = split(command());
+  async function create(fields: Fields): Promise<void> {
+    const argv = split(fields("command"));
     const size = estimateSize();
     const { id } = await engine.sessions.create({
       name: name().trim() || suggestedName(),
       cwd: cwd().trim() || (template()?.cwd ?? undefined),
       ...(argv.length > 0 ? { command: argv, env: template()?.env } : { template: template()?.name }),
+      ...agentSpecFrom(fields),
       ...size,
     });
     rememberOwnSize(id, size);
@@ -55,6 +59,9 @@ export function NewSessionDialog(props: { onClose: () => void }): JSX.Element {
           {(each) => <option>{each().name}</option>}
         </For>
       </SelectField>
+      <Show when={isAgent()}>
+        <TaskField />
+      </Show>
       <TextField
         label="Directory"
         class="mono"
@@ -62,13 +69,27 @@ export function NewSessionDialog(props: { onClose: () => void }): JSX.Element {
         hint={`Inside ${workspace()}`}
         onInput={(event) => setCwd(event.currentTarget.value)}
       />
-      <TextField
-        label="Command"
-        class="mono"
-        placeholder="Optional"
-        hint="Runs in place of the template's program, without a shell."
-        onInput={(event) => setCommand(event.currentTarget.value)}
-      />
+      <Show
+        when={isAgent()}
+        fallback={
+          <TextField
+            label="Command"
+            name="command"
+            class="mono"
+            placeholder="Optional"
+            hint="Runs in place of the template's program, without a shell."
+            value={command()}
+            onInput={(event) => setCommand(event.currentTarget.value)}
+          />
+        }
+      >
+        <details class="more-fields">
+          <summary>More</summary>
+          <div>
+            <AgentOptions />
+          </div>
+        </details>
+      </Show>
     </Dialog>
   );
 }

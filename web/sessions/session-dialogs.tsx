@@ -1,14 +1,21 @@
 import { useLocation, useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { createContext, createSignal, Show, useContext } from "solid-js";
+import type { Role } from "../../src/sessions/agent-model.ts";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { ShareDialog } from "../sharing/share-dialog.tsx";
+import { type Choice, ChoiceField } from "../ui/choice-field.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { TextField } from "../ui/field.tsx";
 import { NewSessionDialog } from "./new-session-dialog.tsx";
 
-const DIALOGS = { rename: RenameDialog, share: ShareDialog, stop: StopDialog, remove: RemoveDialog };
+const DIALOGS = { rename: RenameDialog, workItem: WorkItemDialog, role: RoleDialog, share: ShareDialog, stop: StopDialog, remove: RemoveDialog };
+
+const ROLES: (Choice & { value: Role })[] = [
+  { value: "worker", label: "Worker", hint: "Does a piece of work." },
+  { value: "oversight", label: "Oversight", hint: "Watches over the other sessions, and is listed first." },
+];
 
 export type SessionAction = keyof typeof DIALOGS;
 type Request = { kind: "create" } | { kind: SessionAction; session: SessionSummary };
@@ -51,6 +58,40 @@ function RenameDialog(props: SessionDialogProps): JSX.Element {
         onFocus={(event) => event.currentTarget.select()}
         onInput={(event) => setName(event.currentTarget.value)}
       />
+    </Dialog>
+  );
+}
+
+function WorkItemDialog(props: SessionDialogProps): JSX.Element {
+  const { sessions } = useContext(EngineContext);
+  return (
+    <Dialog
+      title={`Work item of “${props.session.name}”`}
+      action="Save"
+      onSubmit={(fields) => sessions.setWorkItem(props.session.id, fields("work_item"))}
+      onClose={props.onClose}
+    >
+      <TextField
+        label="Work item"
+        name="work_item"
+        hint="A ticket's number, or any label. Leave it empty for none."
+        defaultValue={props.session.work_item ?? ""}
+        onFocus={(event) => event.currentTarget.select()}
+      />
+    </Dialog>
+  );
+}
+
+function RoleDialog(props: SessionDialogProps): JSX.Element {
+  const { sessions } = useContext(EngineContext);
+  return (
+    <Dialog
+      title={`Role of “${props.session.name}”`}
+      action="Save"
+      onSubmit={(fields) => sessions.setRole(props.session.id, fields("role") as Role)}
+      onClose={props.onClose}
+    >
+      <ChoiceField label="Role" name="role" choices={ROLES} initial={props.session.role ?? "worker"} />
     </Dialog>
   );
 }

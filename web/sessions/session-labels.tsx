@@ -1,12 +1,15 @@
+import "./session-labels.css";
 import type { JSX } from "@solidjs/web";
-import { Folder } from "lucide";
-import { useContext } from "solid-js";
+import { Bot, Eye, Folder, type IconNode, ShieldOff, Tag } from "lucide";
+import { Show, useContext } from "solid-js";
 import type { Activity, SessionSummary } from "../../src/sessions/model.ts";
 import { type Engine, EngineContext } from "../engine/engine.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Badge, StatusDot, type Tone } from "../ui/status.tsx";
 
-const ACTIVITY: Record<Activity, { label: string; tone: Tone }> = {
+type Standing = { label: string; tone: Tone };
+
+const ACTIVITY: Record<Activity, Standing> = {
   running: { label: "Running", tone: "success" },
   idle: { label: "Idle", tone: "neutral" },
   "waiting-for-input": { label: "Needs input", tone: "warning" },
@@ -17,22 +20,52 @@ const ACTIVITY: Record<Activity, { label: string; tone: Tone }> = {
   hibernated: { label: "Hibernated", tone: "accent" },
 };
 
+function standingOf({ activity, alive, agent, blocked }: SessionSummary): Standing {
+  if (alive && blocked && activity !== "awaiting-approval") return { label: "Blocked", tone: "danger" };
+  if (agent && activity === "waiting-for-input") return { label: "Ready", tone: "accent" };
+  if (agent && activity === "running") return { label: "Working", tone: "success" };
+  return ACTIVITY[activity];
+}
+
 /** Nothing for someone who may not open a terminal, which leaves a link as plain text. */
 export function terminalHref(engine: Engine, id: string): string | undefined {
   return engine.auth() && !engine.can("sessions") ? undefined : `#/t/${id}`;
 }
 
 export function ActivityDot(props: { session: SessionSummary }): JSX.Element {
-  return <StatusDot {...ACTIVITY[props.session.activity]} hollow={!props.session.alive} />;
+  return <StatusDot {...standingOf(props.session)} hollow={!props.session.alive} />;
 }
 
 export function ActivityBadge(props: { session: SessionSummary }): JSX.Element {
-  const activity = (): (typeof ACTIVITY)[Activity] => ACTIVITY[props.session.activity];
+  const activity = (): Standing => standingOf(props.session);
   return (
     <Badge tone={activity().tone}>
       <StatusDot tone={activity().tone} hollow={!props.session.alive} />
       {activity().label}
     </Badge>
+  );
+}
+
+/** Its agent, and whatever sets it apart: a role, a work item, or no permission checks. */
+export function SessionChips(props: { session: SessionSummary }): JSX.Element {
+  return (
+    <>
+      <Chip icon={Bot} name="Agent" text={props.session.agent} />
+      <Chip icon={Eye} name="Role" tone="accent" text={props.session.role === "oversight" && "Oversight"} />
+      <Chip icon={ShieldOff} name="Permission mode" tone="danger" text={props.session.permission_mode === "bypass" && "Bypass"} />
+      <Chip icon={Tag} name="Work item" text={props.session.work_item} />
+    </>
+  );
+}
+
+function Chip(props: { icon: IconNode; name: string; tone?: Tone; text?: string | false }): JSX.Element {
+  return (
+    <Show when={props.text}>
+      <span class="chip" data-tone={props.tone ?? "neutral"} title={`${props.name}: ${props.text}`}>
+        <Icon of={props.icon} size={12} />
+        <span class="truncate">{props.text}</span>
+      </span>
+    </Show>
   );
 }
 

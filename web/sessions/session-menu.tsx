@@ -1,5 +1,5 @@
 import type { JSX } from "@solidjs/web";
-import { CircleStop, Ellipsis, Pencil, Share2, Trash2 } from "lucide";
+import { CircleStop, Ellipsis, Eye, Pencil, Share2, Tag, Trash2 } from "lucide";
 import { Show, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
@@ -13,7 +13,6 @@ export function SessionMenu(props: { session: SessionSummary }): JSX.Element {
   const ask = (kind: SessionAction): void => dialogs.open({ kind, session: { ...props.session } });
   return (
     <Show when={engine.can("sessions")}>
-      {" "}
       <Menu
         trigger={(attributes) => (
           <IconButton icon={Ellipsis} label={`Actions for ${props.session.name}`} {...attributes} />
@@ -22,7 +21,13 @@ export function SessionMenu(props: { session: SessionSummary }): JSX.Element {
         <MenuItem icon={Pencil} onSelect={() => ask("rename")}>
           Rename…
         </MenuItem>
+        <MenuItem icon={Tag} onSelect={() => ask("workItem")}>
+          Work item…
+        </MenuItem>
         <Show when={engine.can("person")}>
+          <MenuItem icon={Eye} onSelect={() => ask("role")}>
+            Role…
+          </MenuItem>
           <MenuItem icon={Share2} onSelect={() => ask("share")}>
             Share…
           </MenuItem>

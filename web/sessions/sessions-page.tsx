@@ -9,7 +9,7 @@ import { Age } from "../ui/age.tsx";
 import { Page } from "../ui/page.tsx";
 import { ErrorState, LoadingState } from "../ui/states.tsx";
 import { Badge } from "../ui/status.tsx";
-import { ActivityBadge, Directory, terminalHref } from "./session-labels.tsx";
+import { ActivityBadge, Directory, SessionChips, terminalHref } from "./session-labels.tsx";
 import { SessionMenu } from "./session-menu.tsx";
 import { NewSessionButton, NoSessions } from "./starting.tsx";
 
@@ -29,7 +29,7 @@ export function SessionsPage(): JSX.Element {
       <FirstRunOffer />
       <Switch fallback={<LoadingState />}>
         <Match when={sessions.list.length > 0}>
-          <SessionGroup title="Live" sessions={sessions.list.filter((session) => session.alive)} />
+          <SessionGroup title="Live" sessions={oversightFirst(sessions.list.filter((session) => session.alive))} />
           <SessionGroup title="Ended" sessions={sessions.list.filter((session) => !session.alive)} />
         </Match>
         <Match when={sessions.loaded()}>
@@ -44,6 +44,10 @@ export function SessionsPage(): JSX.Element {
       </Switch>
     </Page>
   );
+}
+
+function oversightFirst(sessions: SessionSummary[]): SessionSummary[] {
+  return sessions.toSorted((a, b) => Number(b.role === "oversight") - Number(a.role === "oversight"));
 }
 
 function SessionGroup(props: { title: string; sessions: SessionSummary[] }): JSX.Element {
@@ -69,7 +73,10 @@ function SessionRow(props: { session: SessionSummary }): JSX.Element {
         <a class="truncate" href={terminalHref(engine, props.session.id)}>
           {props.session.name}
         </a>
-        <span class="session-command mono muted truncate">{props.session.command}</span>
+        <div class="session-chips">
+          <SessionChips session={props.session} />
+        </div>
+        <span class="session-command mono muted truncate">{!props.session.agent && props.session.command}</span>
       </div>
       <Directory path={props.session.cwd} />
       <ActivityBadge session={props.session} />

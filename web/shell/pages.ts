@@ -1,8 +1,9 @@
-import { type IconNode, Inbox, ScrollText, Settings, SquareTerminal } from "lucide";
+import { type IconNode, Inbox, LayoutGrid, ScrollText, Settings, SquareTerminal } from "lucide";
 import type { Component } from "solid-js";
 import { AuditPage } from "../audit/audit-page.tsx";
 import type { Engine, Need } from "../engine/engine.ts";
 import { InboxPage } from "../inbox/inbox-page.tsx";
+import { OversightPage } from "../oversight/oversight-page.tsx";
 import { SessionsPage } from "../sessions/sessions-page.tsx";
 import { SettingsPage } from "../settings/settings-page.tsx";
 import { FirstRunPage } from "../sign-in/first-run.tsx";
@@ -23,6 +24,7 @@ export const PAGES: PageEntry[] = [
     nav: { label: "Inbox", icon: Inbox, needs: "sessions", count: ({ inbox }) => inbox.items.length },
   },
   { path: "/inbox/:id", component: InboxPage },
+  { path: "/oversight", component: OversightPage, nav: { label: "Oversight", icon: LayoutGrid, needs: "sessions" } },
   { path: "/sessions", component: SessionsPage, nav: { label: "Sessions", icon: SquareTerminal } },
   // Not lazy: its code could not be fetched while the engine is away, or after an upgrade.
   { path: "/t/:id", component: TerminalPage },

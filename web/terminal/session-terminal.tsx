@@ -16,6 +16,8 @@ type SessionTerminalProps = {
   stopped?: boolean;
   /** Takes the terminal's place when there is no such session. */
   gone: JSX.Element;
+  /** Laid over the terminal. */
+  overlay?: JSX.Element;
   onTitle?: (title?: string) => void;
 };
 
@@ -58,6 +60,7 @@ export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
           <Show when={status().link === "connecting"}>
             <LoadingState />
           </Show>
+          {props.overlay}
           <div class="terminal-notices">
             <Show when={status().link === "reconnecting"}>
               <Notice tone="warning">Connection lost. Reconnecting…</Notice>

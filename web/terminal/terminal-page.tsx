@@ -4,7 +4,8 @@ import { SquareDashed } from "lucide";
 import { createSignal, Show, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
-import { ActivityBadge, Directory } from "../sessions/session-labels.tsx";
+import { QuestionBar } from "../inbox/question-bar.tsx";
+import { ActivityBadge, Directory, SessionChips } from "../sessions/session-labels.tsx";
 import { SessionMenu } from "../sessions/session-menu.tsx";
 import { WayBackContext } from "../shell/way-back.ts";
 import { Page } from "../ui/page.tsx";
@@ -26,6 +27,7 @@ export function TerminalPage(): JSX.Element {
           {(found) => (
             <div class="terminal-detail">
               <ActivityBadge session={found()} />
+              <SessionChips session={found()} />
               <Directory path={found().cwd} />
               <span class="terminal-title muted truncate">{programTitle()}</span>
             </div>
@@ -40,6 +42,7 @@ export function TerminalPage(): JSX.Element {
             client={client}
             id={id}
             gone={<Gone />}
+            overlay={<QuestionBar sessionId={id} />}
             stopped={session()?.activity === "stopped"}
             onTitle={setProgramTitle}
           />

@@ -38,6 +38,15 @@ export function TextField(props: Labelled & JSX.InputHTMLAttributes<HTMLInputEle
   );
 }
 
+export function TextAreaField(props: Labelled & JSX.TextareaHTMLAttributes<HTMLTextAreaElement>): JSX.Element {
+  const id = createUniqueId();
+  return (
+    <Field id={id} label={props.label} hint={props.hint}>
+      <textarea id={id} aria-describedby={props.hint ? `${id}-hint` : undefined} {...omit(props, "label", "hint")} />
+    </Field>
+  );
+}
+
 export function SelectField(props: Labelled & JSX.SelectHTMLAttributes<HTMLSelectElement>): JSX.Element {
   const id = createUniqueId();
   return (

@@ -1,0 +1,55 @@
+import { type Accessor, createSignal, onSettled, useContext } from "solid-js";
+import type { SessionSweepEntry } from "../../src/sessions/model.ts";
+import { EngineContext } from "../engine/engine.ts";
+import { messageOf } from "../ui/submission.ts";
+
+/** Output raises no event, so the screens are read again this often. */
+const POLL_MS = 3000;
+/** The least pause between reads, however many events there are. */
+const REST_MS = 500;
+
+export type Sweep = {
+  /** The live sessions, by id. */
+  entries: Accessor<Map<string, SessionSweepEntry> | undefined>;
+  error: Accessor<string | undefined>;
+};
+
+/** The end of every live session's screen, kept current while the page is visible. */
+export function createSweep(): Sweep {
+  const { client, events } = useContext(EngineContext);
+  const [entries, setEntries] = createSignal<Map<string, SessionSweepEntry>>();
+  const [error, setError] = createSignal<string>();
+
+  async function read(): Promise<void> {
+    try {
+      const swept = await client.request<SessionSweepEntry[]>("GET", "api/sessions/sweep");
+      setEntries(new Map(swept.map((entry) => [entry.summary.id, entry])));
+      setError(undefined);
+    } catch (cause) {
+      setError(messageOf(cause));
+    }
+  }
+
+  onSettled(() => {
+    let stale = true;
+    let reading = false;
+    let readAt = 0;
+    async function tick(): Promise<void> {
+      if (reading || document.hidden || !(stale || Date.now() - readAt >= POLL_MS)) return;
+      [stale, reading] = [false, true];
+      await read();
+      [readAt, reading] = [Date.now(), false];
+    }
+    void tick();
+    const timer = setInterval(tick, REST_MS);
+    const unsubscribe = events.subscribe(() => {
+      stale = true;
+    });
+    return () => {
+      clearInterval(timer);
+      unsubscribe();
+    };
+  });
+
+  return { entries, error };
+}

@@ -1,0 +1,45 @@
+import type { JSX } from "@solidjs/web";
+import { createMemo, Show } from "solid-js";
+import type { SessionSummary } from "../../src/sessions/model.ts";
+import { ActivityBadge, Directory, SessionChips } from "../sessions/session-labels.tsx";
+import { SessionMenu } from "../sessions/session-menu.tsx";
+import { Badge } from "../ui/status.tsx";
+import type { Verdict } from "./attention.ts";
+
+export type Sighting = Verdict & { session: SessionSummary; tail?: string; questionId?: string };
+
+export function Tile(props: Sighting): JSX.Element {
+  const session = createMemo(() => props.session);
+  return (
+    <li class={["tile", { asking: !!props.questionId }]}>
+      <header>
+        <a class="truncate" href={`#/t/${session().id}`}>
+          {session().name}
+        </a>
+        <Show when={props.attention === "stalled"} fallback={<ActivityBadge session={session()} />}>
+          <Badge tone="warning">Stalled</Badge>
+        </Show>
+        <SessionMenu session={session()} />
+      </header>
+      <div class="tile-facts">
+        <SessionChips session={session()} />
+        <Directory path={session().cwd} />
+      </div>
+      <Show when={session().alive}>
+        <div class="tile-screen" data-theme="dark">
+          <pre>{props.tail}</pre>
+        </div>
+      </Show>
+      <footer>
+        <p class="truncate">{props.reason}</p>
+        <Show when={props.questionId}>
+          {(id) => (
+            <a class="button" data-variant="primary" href={`#/inbox/${encodeURIComponent(id())}`}>
+              Answer
+            </a>
+          )}
+        </Show>
+      </footer>
+    </li>
+  );
+}

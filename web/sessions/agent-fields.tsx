@@ -1,0 +1,68 @@
+import type { JSX } from "@solidjs/web";
+import { createSignal, Show, useContext } from "solid-js";
+import type { Role } from "../../src/sessions/agent-model.ts";
+import type { SessionSpec } from "../../src/sessions/model.ts";
+import { EngineContext } from "../engine/engine.ts";
+import { SelectField, TextAreaField, TextField } from "../ui/field.tsx";
+import { Notice } from "../ui/states.tsx";
+import type { Fields } from "../ui/submission.ts";
+
+/** What the fields below hold. One that is blank, or not in the form, is left out. */
+export function agentSpecFrom(fields: Fields): Omit<SessionSpec, "name"> {
+  const given = (name: string): string | undefined => fields(name).trim() || undefined;
+  return {
+    prompt: given("task") && `## Task\n\n${given("task")}\n`,
+    model: given("model"),
+    effort: given("effort"),
+    resume: given("resume"),
+    permission_mode: given("permission_mode") as SessionSpec["permission_mode"],
+    work_item: given("work_item"),
+    role: given("role") as Role | undefined,
+  };
+}
+
+export function TaskField(): JSX.Element {
+  return (
+    <TextAreaField
+      label="Task"
+      name="task"
+      placeholder="What should it do? Leave this empty to start at its prompt."
+      onKeyDown={(event) => {
+        if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.form?.requestSubmit();
+      }}
+    />
+  );
+}
+
+export function AgentOptions(): JSX.Element {
+  const { can } = useContext(EngineContext);
+  const [mode, setMode] = createSignal("");
+  return (
+    <>
+      <div class="field-pair">
+        <TextField label="Model" name="model" placeholder="Its default" />
+        <TextField label="Effort" name="effort" placeholder="Such as high" />
+      </div>
+      <SelectField label="Permission mode" name="permission_mode" onChange={(event) => setMode(event.currentTarget.value)}>
+        <option value="">The agent's default</option>
+        <option value="accept-edits">Accept edits, and ask about the rest</option>
+        <Show when={can("person")}>
+          <option value="bypass">Bypass: never ask</option>
+        </Show>
+      </SelectField>
+      <Show when={mode() === "bypass"}>
+        <Notice tone="warning">The agent will run any command and change any file it can reach, without asking.</Notice>
+      </Show>
+      <TextField label="Resume" name="resume" class="mono" placeholder="The id of an earlier conversation" />
+      <div class="field-pair">
+        <TextField label="Work item" name="work_item" placeholder="Optional" />
+        <Show when={can("person")}>
+          <SelectField label="Role" name="role">
+            <option value="">Worker</option>
+            <option value="oversight">Oversight</option>
+          </SelectField>
+        </Show>
+      </div>
+    </>
+  );
+}
