@@ -1,20 +1,29 @@
 import { afterEach, beforeEach, expect, test } from "bun:test";
+import { chmodSync } from "node:fs";
 import {
+  alertSays,
   choose,
+  confirm,
   OUTAGE_ERRORS,
   openTerminal,
   signIn,
+  submitForm,
   terminalIsLive,
   terminalShows,
   useBrowser,
 } from "../support/browser.ts";
 import { startEngine, type TestEngine } from "../support/engine.ts";
+import { startOutlineAgent } from "../support/outline-agent.ts";
 
 const newPage = useBrowser();
 let engine: TestEngine;
 
 beforeEach(async () => {
-  engine = await startEngine();
+  engine = await startEngine({
+    prepare({ env, home }) {
+      env.PATH = `${home}/bin:${env.PATH}`;
+    },
+  });
 });
 afterEach(() => engine.dispose());
 
@@ -86,4 +95,63 @@ test("markup in a name, a command, a title and the output stays text", async () 
   await page.getByRole("heading", { name: `Remove “${markup}”?` }).waitFor();
   expect(await page.title()).toBe(`${markup} · Vogt`);
   expect(await page.locator("#injected").count()).toBe(0);
+});
+
+test("an agent is started with a task and its options, and a refusal loses none of them", async () => {
+  // Stands in for Claude Code, and prints what it was started with.
+  await Bun.write(`${engine.home}/bin/claude`, '#!/bin/sh\necho "$@"; cat "$VOGT_ENGINE_AGENT_TASK_PROMPT_FILE" -');
+  chmodSync(`${engine.home}/bin/claude`, 0o755);
+  const page = await newPage({ expectedErrors: /status of 400/ });
+  const field = (label) => page.getByRole("dialog").getByLabel(label, { exact: true });
+  await signIn(page, engine);
+  await page.getByRole("button", { name: "New session" }).click();
+  expect(await field("Task").count()).toBe(0);
+  await field("Template").selectOption("Claude Code (protected)");
+  await field("Task").fill("Fix the build.\nThen stop.");
+  await page.getByText("More", { exact: true }).and(page.locator("summary")).click();
+  await field("Permission mode").selectOption("bypass");
+  await alertSays(page, "without asking");
+  await field("Role").selectOption("oversight");
+  await submitForm(page, { Model: "opus", Effort: "high", "Work item": "WI-7", Resume: "--not-an-id" });
+  await alertSays(page, /resume/i);
+
+  await submitForm(page, { Resume: "" });
+  await terminalIsLive(page);
+  const [session] = await engine.api.get("/api/sessions");
+  expect(session).toMatchObject({
+    name: "Claude Code",
+    role: "oversight",
+    work_item: "WI-7",
+    permission_mode: "bypass",
+  });
+  await engine.api.screenShows(session.id, "## Task\n\nFix the build.\nThen stop.");
+  expect(String(await engine.api.output(session.id))).toContain("--model opus --effort high");
+});
+
+test("the list shows agents' states, and its menu sets a work item and a role", async () => {
+  const agent = await startOutlineAgent(engine, { name: "lead" });
+  await engine.api.run("read", { name: "newer" });
+  const page = await newPage();
+  const shows = (text) => row(page, "Live", "lead").locator(".badge, .chip").getByText(text, { exact: true });
+  const names = () => page.getByRole("region", { name: "Live" }).getByRole("link").allTextContents();
+  await signIn(page, engine, "/sessions");
+  await shows("claude").waitFor();
+  await shows("Ready").waitFor();
+  await engine.api.post(`/api/sessions/${agent.id}/blocked`, { blocked: true, reason: "Needs a key" });
+  await shows("Blocked").waitFor();
+  await agent.ask("git push");
+  await shows("Needs approval").waitFor();
+
+  await choose(page, "lead", "Work item");
+  await page.keyboard.type("WI-7\n");
+  await shows("WI-7").waitFor();
+  await engine.api.post(`/api/sessions/${agent.id}/work-item`, { work_item: null });
+  await shows("WI-7").waitFor({ state: "detached" });
+
+  expect(await names()).toEqual(["newer", "lead"]);
+  await choose(page, "lead", "Role");
+  await page.getByRole("radio", { name: "Oversight" }).check();
+  await confirm(page, "Save");
+  await shows("Oversight").waitFor();
+  expect(await names()).toEqual(["lead", "newer"]);
 });

@@ -24,7 +24,14 @@ export function CardHeader(props: CardHeaderProps): JSX.Element {
       </div>
       <div class="card-facts muted">
         <Age since={props.since} />
-        <Show when={session()}>{(found) => <><SessionChips session={found()} /><Directory path={found().cwd} /></>}</Show>
+        <Show when={session()}>
+          {(found) => (
+            <>
+              <SessionChips session={found()} />
+              <Directory path={found().cwd} />
+            </>
+          )}
+        </Show>
       </div>
       <Show when={props.sessionId}>
         <a

@@ -8,11 +8,11 @@ import { EngineContext } from "../engine/engine.ts";
 import { NewSessionButton, NoSessions } from "../sessions/starting.tsx";
 import { FirstRunOffer } from "../sign-in/first-run.tsx";
 import { Age } from "../ui/age.tsx";
-import { StatusDot } from "../ui/status.tsx";
 import { Button } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Page } from "../ui/page.tsx";
 import { EmptyState, ErrorState, LoadingState, Notice } from "../ui/states.tsx";
+import { StatusDot } from "../ui/status.tsx";
 import { onInboxKey } from "./keys.ts";
 import { createLineup } from "./lineup.ts";
 import { QuestionCard } from "./question-card.tsx";
@@ -102,7 +102,11 @@ function Cards(): JSX.Element {
                 <h2>Ready for more</h2>
                 <For each={ready.places()} keyed={({ item }) => item.id}>
                   {(place) => (
-                    <ReadyCard session={place().item} ready={place().open} onLeave={() => ready.drop(place().item.id)} />
+                    <ReadyCard
+                      session={place().item}
+                      ready={place().open}
+                      onLeave={() => ready.drop(place().item.id)}
+                    />
                   )}
                 </For>
               </section>

@@ -18,7 +18,9 @@ export function QuestionBar(props: { sessionId: string }): JSX.Element {
   const { inbox } = useContext(EngineContext);
   const [hiddenId, setHiddenId] = createSignal<string>();
   const question = (): InboxItem | undefined =>
-    inbox.items.find(({ id, session_id, options }) => session_id === props.sessionId && options[0] && id !== hiddenId());
+    inbox.items.find(
+      ({ id, session_id, options }) => session_id === props.sessionId && options[0] && id !== hiddenId(),
+    );
   return (
     <Show when={question()} keyed>
       {(item) => <Bar item={item} sessionId={props.sessionId} onHide={() => setHiddenId(item.id)} />}

@@ -80,9 +80,11 @@ function LastReply(props: { sessionId: string; excerpt: string }): JSX.Element {
   return (
     <div class="last-reply">
       <p>{whole() ?? props.excerpt}</p>
-      <Button variant="ghost" aria-expanded={whole() ? "true" : "false"} onClick={toggle}>
-        {whole() ? "Show less" : "Show the whole reply"}
-      </Button>
+      <Show when={props.excerpt.endsWith("…")}>
+        <Button variant="ghost" aria-expanded={whole() ? "true" : "false"} onClick={toggle}>
+          {whole() ? "Show less" : "Show the whole reply"}
+        </Button>
+      </Show>
       <Show when={problem()}>{(text) => <Notice tone="danger">{text()}</Notice>}</Show>
     </div>
   );

@@ -23,12 +23,14 @@ export type Verdict = { attention: Attention; reason: string };
 export function verdictOn(session: SessionSummary, ready: boolean, now: number): Verdict {
   const { activity, agent, approval, blocked } = session;
   const elapsed = (since = session.activity_changed_at): number => Math.max(0, now - Date.parse(since));
-  const span = (since?: string): string => (elapsed(since) < 60_000 ? "under a minute" : ms(elapsed(since), { long: true }));
+  const span = (since?: string): string =>
+    elapsed(since) < 60_000 ? "under a minute" : ms(elapsed(since), { long: true });
 
   if (activity === "hibernated") return { attention: "hibernated", reason: `Asleep for ${span()}` };
   if (activity === "stopped") return { attention: "exited", reason: session.stop?.reason ?? "Stopped on request" };
   if (!session.alive) return { attention: "exited", reason: `Exit code ${session.exit_code ?? "unknown"}` };
-  if (activity === "awaiting-approval") return { attention: "approval", reason: approval?.question ?? "Shows a dialog" };
+  if (activity === "awaiting-approval")
+    return { attention: "approval", reason: approval?.question ?? "Shows a dialog" };
   if (blocked) return { attention: "blocked", reason: blocked.reason };
   if (activity === "waiting-for-input" || (ready && activity === "idle")) {
     return { attention: "waiting", reason: (agent && session.last_reply_excerpt) || `At a prompt for ${span()}` };

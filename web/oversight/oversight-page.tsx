@@ -4,10 +4,10 @@ import { LayoutGrid, Lock, SearchX } from "lucide";
 import { createMemo, createSignal, For, Match, Show, Switch, useContext } from "solid-js";
 import type { Attention } from "../../src/mcp/shapes.ts";
 import { EngineContext } from "../engine/engine.ts";
-import { URGENCY, verdictOn } from "./attention.ts";
 import { NewSessionButton, NoSessions } from "../sessions/starting.tsx";
 import { Page } from "../ui/page.tsx";
 import { EmptyState, LoadingState, Notice } from "../ui/states.tsx";
+import { URGENCY, verdictOn } from "./attention.ts";
 import { createSweep } from "./sweep.ts";
 import { type Sighting, Tile } from "./tile.tsx";
 

@@ -43,7 +43,11 @@ export function AgentOptions(): JSX.Element {
         <TextField label="Model" name="model" placeholder="Its default" />
         <TextField label="Effort" name="effort" placeholder="Such as high" />
       </div>
-      <SelectField label="Permission mode" name="permission_mode" onChange={(event) => setMode(event.currentTarget.value)}>
+      <SelectField
+        label="Permission mode"
+        name="permission_mode"
+        onChange={(event) => setMode(event.currentTarget.value)}
+      >
         <option value="">The agent's default</option>
         <option value="accept-edits">Accept edits, and ask about the rest</option>
         <Show when={can("person")}>

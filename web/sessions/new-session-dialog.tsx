@@ -26,7 +26,8 @@ export function NewSessionDialog(props: { onClose: () => void }): JSX.Element {
   const workspace = (): string => engine.auth()?.storage?.workspace_root ?? "the workspace";
 
   function suggestedName(): string {
-    const base = (isAgent() ? "" : command().trim().slice(0, 40)) || (template()?.name.replace(/ \(protected\)$/, "") ?? "Shell");
+    const base =
+      (isAgent() ? "" : command().trim().slice(0, 40)) || (template()?.name.replace(/ \(protected\)$/, "") ?? "Shell");
     const taken = new Set(engine.sessions.list.map((session) => session.name));
     let candidate = base;
     for (let copy = 2; taken.has(candidate); copy++) candidate = `${base} ${copy}`;

@@ -10,7 +10,14 @@ import { Dialog } from "../ui/dialog.tsx";
 import { TextField } from "../ui/field.tsx";
 import { NewSessionDialog } from "./new-session-dialog.tsx";
 
-const DIALOGS = { rename: RenameDialog, workItem: WorkItemDialog, role: RoleDialog, share: ShareDialog, stop: StopDialog, remove: RemoveDialog };
+const DIALOGS = {
+  rename: RenameDialog,
+  workItem: WorkItemDialog,
+  role: RoleDialog,
+  share: ShareDialog,
+  stop: StopDialog,
+  remove: RemoveDialog,
+};
 
 const ROLES: (Choice & { value: Role })[] = [
   { value: "worker", label: "Worker", hint: "Does a piece of work." },

@@ -52,7 +52,12 @@ export function SessionChips(props: { session: SessionSummary }): JSX.Element {
     <>
       <Chip icon={Bot} name="Agent" text={props.session.agent} />
       <Chip icon={Eye} name="Role" tone="accent" text={props.session.role === "oversight" && "Oversight"} />
-      <Chip icon={ShieldOff} name="Permission mode" tone="danger" text={props.session.permission_mode === "bypass" && "Bypass"} />
+      <Chip
+        icon={ShieldOff}
+        name="Permission mode"
+        tone="danger"
+        text={props.session.permission_mode === "bypass" && "Bypass"}
+      />
       <Chip icon={Tag} name="Work item" text={props.session.work_item} />
     </>
   );
