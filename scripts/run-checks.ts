@@ -6,6 +6,8 @@ type Tally = { passed: number; failed: number };
 
 /** It sleeps for five minutes, so it runs beside the rest and takes none of their workers. */
 const PATIENT_TEST = "test/patience.test.ts";
+/** These need the real agent CLIs, and `--agents` runs them alone. */
+const AGENT_TESTS = "test/agents/";
 const STATIC_CHECKS = [
   ["biome", "check", "--error-on-warnings", "."],
   ["tsc", "-p", "."],
@@ -34,16 +36,22 @@ async function runTests(...args: string[]): Promise<Tally> {
   return { passed: count("tests") - count("failures") - count("skipped"), failed: count("failures") || Number(!ok) };
 }
 
-async function runEverythingElse(): Promise<Tally> {
+async function runEverythingElse(withAgents: boolean): Promise<Tally> {
   let failed = 0;
   for (const check of STATIC_CHECKS) if (!(await succeeds("x", ...check))) failed++;
-  const tests = await runTests("--parallel", `--path-ignore-patterns=${PATIENT_TEST}`);
-  return { passed: tests.passed, failed: tests.failed + failed };
+  const tests = await runTests(
+    "--parallel",
+    `--path-ignore-patterns=${PATIENT_TEST}`,
+    `--path-ignore-patterns=${AGENT_TESTS}**`,
+  );
+  const agents = withAgents ? await runTests("--parallel", AGENT_TESTS) : { passed: 0, failed: 0 };
+  return { passed: tests.passed + agents.passed, failed: tests.failed + agents.failed + failed };
 }
 
-const named = process.argv.slice(2);
+const named = process.argv.slice(2).map((name) => (name === "--agents" ? AGENT_TESTS : name));
+const withAgents = named[0] === "--all";
 const tallies = await Promise.all(
-  named.length > 0 ? [runTests(...named)] : [runTests(PATIENT_TEST), runEverythingElse()],
+  named.length > 0 && !withAgents ? [runTests(...named)] : [runTests(PATIENT_TEST), runEverythingElse(withAgents)],
 );
 rmSync(reports, { recursive: true });
 const total = (key: keyof Tally): number => tallies.reduce((sum, tally) => sum + tally[key], 0);

@@ -60,6 +60,8 @@ export type HookEvent = {
   transcript?: string;
   ended?: boolean;
   state?: "working" | "ready";
+  /** How the reply that ends the turn ends. */
+  replyEnd?: string;
   request?: PermissionRequest;
 };
 

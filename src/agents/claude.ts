@@ -95,6 +95,7 @@ function answerOnboarding({ env, cwd }: Start): void {
     const config = exists ? parseJsonObject(readFileSync(path, "utf8")) : {};
     const answered = merged(config, {
       autoModeEnvSetup: { dismissed: true },
+      hasSeenAutoDefaultNudge: true,
       projects: {
         [cwd]: {
           hasTrustDialogAccepted: true,

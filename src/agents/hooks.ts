@@ -47,6 +47,7 @@ export function readHook(payload: Json): HookEvent | undefined {
     transcript: textOf(payload.transcript_path),
     ended: name === "SessionEnd",
     state: STATE_AFTER[name],
+    replyEnd: textOf(payload.last_assistant_message)?.trim(),
     request,
   };
 }

@@ -2,6 +2,7 @@ import { selfCommand } from "../platform/build-info.ts";
 import { retry } from "../platform/deadline.ts";
 
 const FIRST_TRY_MS = 1500;
+const REPLY_END_CHARS = 200;
 const THROUGH_A_RESTART = { everyMs: 250, forMs: 300_000 };
 
 /**
@@ -18,7 +19,8 @@ export async function runHook(agent: string, retriedFrom: string | undefined): P
   const input = await Bun.stdin.text();
   // A `claude -p` that the session's agent runs as a tool is not the session's conversation.
   if (!url || !token || (agent === "claude" && entry !== "cli")) return;
-  const { prompt: _typed, last_assistant_message: _said, ...event } = JSON.parse(input);
+  const { prompt: _typed, ...event } = JSON.parse(input);
+  event.last_assistant_message &&= event.last_assistant_message.slice(-REPLY_END_CHARS);
 
   const post = (): Promise<true | undefined> =>
     fetch(`${url}/api/agent-auth/hook`, {

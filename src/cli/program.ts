@@ -1,18 +1,24 @@
 import { Command } from "commander";
 import { VERSION } from "../platform/build-info.ts";
 import type { Register } from "./command.ts";
+import { answer } from "./commands/answer.ts";
 import { attach } from "./commands/attach.ts";
 import { audit } from "./commands/audit.ts";
 import { completion } from "./commands/completion.ts";
 import { doctor } from "./commands/doctor.ts";
+import { explain } from "./commands/explain.ts";
+import { inbox } from "./commands/inbox.ts";
 import { kill } from "./commands/kill.ts";
+import { lastReply } from "./commands/last-reply.ts";
 import { ls } from "./commands/ls.ts";
+import { marks } from "./commands/marks.ts";
 import { newSession } from "./commands/new.ts";
 import { open } from "./commands/open.ts";
 import { rename } from "./commands/rename.ts";
 import { rm } from "./commands/rm.ts";
 import { screen } from "./commands/screen.ts";
 import { send } from "./commands/send.ts";
+import { setup } from "./commands/setup.ts";
 import { share } from "./commands/share.ts";
 import { token } from "./commands/token.ts";
 import { user } from "./commands/user.ts";
@@ -22,6 +28,7 @@ import { EXIT } from "./exit-codes.ts";
 /** In the order of --help. */
 const GROUPS: Record<string, Register[]> = {
   Sessions: [ls, newSession, attach, send, screen, wait, kill, rm, rename],
+  Agents: [inbox, answer, lastReply, marks, explain, setup],
   Access: [token, user, share, audit],
   Engine: [engineCommands, open, doctor, completion],
 };

@@ -8,6 +8,7 @@ import {
 import { Refusal } from "../platform/errors.ts";
 import { jsonBodyOf } from "../platform/json-body.ts";
 import type { Call } from "../platform/operation.ts";
+import { AS_AGENT_HEADER } from "./remote-tools.ts";
 import { createServer } from "./server.ts";
 import { Toolbox, type ToolboxParts } from "./toolbox.ts";
 
@@ -33,7 +34,8 @@ export async function respond(parts: ToolboxParts, call: Call): Promise<Response
   headers.set("content-type", "application/json");
   headers.set("accept", "application/json, text/event-stream");
   const request = new Request(original.url, { method: "POST", headers, signal: call.signal });
-  const server = createServer(new Toolbox(parts, call));
+  const caller = headers.has(AS_AGENT_HEADER) ? { ...call.caller, kind: "agent" as const } : call.caller;
+  const server = createServer(new Toolbox(parts, { ...call, caller }));
   if (!(await isLegacyRequest(request, parsedBody))) {
     return createMcpHandler(() => server, { legacy: "reject", maxSubscriptions: 0 }).fetch(request, { parsedBody });
   }

@@ -2,6 +2,9 @@ import { type CallToolResult, type Tool as ListedTool, ProtocolError } from "@mo
 import { codeOf, messageOf } from "../platform/errors.ts";
 import { type ToolSource, toolFailure } from "./server.ts";
 
+/** Makes the caller an agent, whatever its token is. */
+export const AS_AGENT_HEADER = "vogt-as-agent";
+
 const PATIENCE_MS = 15_000;
 const RETRY_EVERY_MS = 100;
 const NEVER_CONNECTED = ["ConnectionRefused", "ECONNREFUSED"];
@@ -26,7 +29,10 @@ class Unanswered extends Error {
 export class RemoteTools implements ToolSource {
   private listed: ListedTool[] | undefined;
 
-  constructor(private readonly find: FindEngine) {}
+  constructor(
+    private readonly find: FindEngine,
+    private readonly asAgent: boolean,
+  ) {}
 
   async list(signal: AbortSignal): Promise<ListedTool[]> {
     const { tools } = await this.request<{ tools: ListedTool[] }>("tools/list", {}, signal, async () => true);
@@ -80,7 +86,11 @@ export class RemoteTools implements ToolSource {
     try {
       const response = await fetch(`${url}/api/mcp`, {
         method: "POST",
-        headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+        headers: {
+          authorization: `Bearer ${token}`,
+          "content-type": "application/json",
+          ...(this.asAgent && { [AS_AGENT_HEADER]: "1" }),
+        },
         body,
         signal,
         redirect: "manual",

@@ -7,6 +7,7 @@ export type StatePaths = {
   setupCode: string;
   /** On every session's PATH. */
   bin: string;
+  launcher: string;
   engineLock: string;
   /** The running engine's pid and URL, and the token of this machine's command line. */
   engineInfo: string;
@@ -30,6 +31,7 @@ export function statePaths(root: string): StatePaths {
     token: join(root, "token"),
     setupCode: join(root, "setup-code"),
     bin: join(root, "bin"),
+    launcher: join(root, "bin/vogt-engine"),
     engineLock: join(root, "engine.lock"),
     engineInfo: join(root, "engine.json"),
     hostLock: join(root, "host.lock"),

@@ -90,7 +90,7 @@ export class AgentLauncher {
     const started = adapter.start({
       ...{ sessionId: id, cwd, env, ownArgs, resume, permissionMode },
       readable: brief.files,
-      enginePath: join(this.paths.bin, "vogt-engine"),
+      enginePath: this.paths.launcher,
       mcpUrl: this.config.agent_mcp && engineUrl ? `${engineUrl}/api/mcp` : undefined,
       quiet: this.config.agent_quiet_onboarding,
       policy: this.policyFor(adapter),

@@ -33,6 +33,8 @@ const FOREGROUND_AGAIN_MS = 150;
 
 /** Collects what the screen, the program's reports, its hooks and the process table say of a session. */
 export class AgentSignals {
+  /** The end of a reply that a hook has announced, which may not be in the transcript yet. */
+  awaitedReplyEnd: string | undefined;
   private readonly foreground: ForegroundWatch;
   private lastJob: { group: number; reports: string } | undefined;
   private lastMove = { fingerprint: "", at: 0 };
@@ -88,7 +90,8 @@ export class AgentSignals {
   }
 
   /** Hooks run side by side, and are retried through a restart, so they may arrive in any order. */
-  hooked({ name, state, request }: HookEvent, at: number): void {
+  hooked({ name, state, request, replyEnd }: HookEvent, at: number): void {
+    if (state) this.awaitedReplyEnd = replyEnd;
     const { hook, requests } = this.kept;
     if (state && at >= (hook?.at ?? 0)) {
       // Whatever was asked in an earlier turn is over.

@@ -11,6 +11,8 @@ const AFTER_ENTER_MS = 3000;
 const AFTER_START_WITH_BRIEF_MS = 10_000;
 /** Between two frames an agent can look ready, or look as if its dialog had gone. */
 const STEADY_MS = 400;
+/** Codex says that it is blocked, and then holds its dialog back for a second after the last key. */
+const UNDRAWN_DIALOG_MS = 2000;
 
 export type Assessment = {
   /** Undefined when no agent speaks, and the output alone must tell. */
@@ -104,7 +106,7 @@ export class AgentWatch {
     const now = performance.now();
     if (this.mayBeTransient(verdict)) {
       if (!this.changing || this.changing.to !== to) this.changing = { to, since: now };
-      const leftMs = this.changing.since + STEADY_MS - now;
+      const leftMs = this.changing.since + (to === "dialog" ? UNDRAWN_DIALOG_MS : STEADY_MS) - now;
       if (leftMs > 0) return leftMs;
     }
     this.changing = undefined;

@@ -7,6 +7,8 @@ import type { OpenDialog } from "./open-dialog.ts";
 import type { Session } from "./session.ts";
 
 const KEY_GAP_MS = 40;
+/** Claude Code takes a quicker Enter for one that was meant for something else, and drops it. */
+const READING_TIME_MS = 400;
 const MOVES = { everyMs: 15, forMs: 1500 };
 const DISMISSAL = { everyMs: 25, forMs: 2000 };
 const SPARE_MOVES = 2;
@@ -86,6 +88,9 @@ class Chooser {
     const { alternate, bracketedPaste, cursorVisible } = this.session.screen.latestView;
     // A program that draws an interface shows the highlight move. One that only prints may not, and is trusted to follow.
     const redraws = alternate || bracketedPaste || !cursorVisible;
+    if (redraws)
+      await Bun.sleep(Math.min(READING_TIME_MS, Math.max(0, this.dialog.detectedAt + READING_TIME_MS - Date.now())));
+    await this.session.look();
     const from = this.selected();
     if (from === undefined) return this.pressNumber(redraws);
     const distance = Math.abs(this.chosen.number - from);

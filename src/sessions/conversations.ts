@@ -1,5 +1,6 @@
-import type { HookEvent } from "../agents/adapter.ts";
+import type { HookEvent, Reply } from "../agents/adapter.ts";
 import { adapterNamed, isConversationId } from "../agents/adapters.ts";
+import { retry } from "../platform/deadline.ts";
 import { messageOf, Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
 import { maskSecrets } from "../platform/mask-secrets.ts";
@@ -7,6 +8,7 @@ import type { Conversation, Replies } from "./agent-model.ts";
 import type { Session } from "./session.ts";
 
 const EXCERPT_CHARS = 400;
+const TRANSCRIPT_CATCHES_UP = { everyMs: 50, forMs: 2000 };
 
 /** Links the conversation that runs in a session. An ended one is unlinked only if it is still the session's. */
 export function linkConversation(
@@ -37,9 +39,15 @@ export async function readReplies(session: Session, count: number): Promise<Repl
   if (!conversation || !transcripts) return { agent: null, conversation_id: null, replies: [] };
   const { agent, id } = conversation;
   try {
-    // A hook's path is taken only for the file that it should be, since a session writes its own hooks' input.
-    const file = transcript?.endsWith(`${id}.jsonl`) ? transcript : transcripts.locate(id, homes ?? {});
-    const replies = file && (await Bun.file(file).exists()) ? await transcripts.replies(file, id, count) : [];
+    const { signals } = session.watch;
+    let replies: Reply[] = [];
+    await retry(TRANSCRIPT_CATCHES_UP, async () => {
+      // A hook's path is taken only for the file that it should be, since a session writes its own hooks' input.
+      const file = transcript?.endsWith(`${id}.jsonl`) ? transcript : transcripts.locate(id, homes ?? {});
+      replies = file && (await Bun.file(file).exists()) ? await transcripts.replies(file, id, count) : [];
+      return (replies.at(-1)?.text ?? "").endsWith(signals.awaitedReplyEnd ?? "") || undefined;
+    });
+    signals.awaitedReplyEnd = undefined;
     return { agent, conversation_id: id, replies: replies.map(({ text, at }) => ({ text: maskSecrets(text), at })) };
   } catch (error) {
     throw new Refusal("io", `could not read the ${agent} transcript: ${messageOf(error)}`);

@@ -17,8 +17,6 @@ import type { SessionStore } from "./store.ts";
 import type { SessionRecord } from "./tables.ts";
 
 const STORE_RETRY_MS = 5000;
-/** An agent writes its reply to its transcript just after it shows it. */
-const TRANSCRIPT_LAG_MS = 250;
 
 export type SessionContext = {
   store: SessionStore;
@@ -41,7 +39,6 @@ export class Session {
   private readonly tracker: ActivityTracker;
   /** Output before this was judged by an earlier engine. */
   private readonly judgedUntil: number;
-  private replyTimer: Timer | undefined;
   private storeRetry: Timer | undefined;
 
   constructor(
@@ -205,7 +202,6 @@ export class Session {
 
   close(): void {
     clearTimeout(this.storeRetry);
-    clearTimeout(this.replyTimer);
     this.tracker.stop();
     this.watch.stop();
     this.screen.close();
@@ -234,16 +230,13 @@ export class Session {
       else if (agent !== before.agent || dialog?.id === before.dialog?.id)
         queueMicrotask(() => this.publish({ type: "session-updated", id: this.id }));
     }
-    if (turnFinished) this.finishTurn();
+    if (turnFinished) void this.finishTurn();
     return activity;
   }
 
-  private finishTurn(): void {
-    clearTimeout(this.replyTimer);
-    this.replyTimer = setTimeout(async () => {
-      await noteLastReply(this, this.context.log);
-      if (this.alive) this.publish({ type: "turn-finished", id: this.id });
-    }, TRANSCRIPT_LAG_MS);
+  private async finishTurn(): Promise<void> {
+    await noteLastReply(this, this.context.log);
+    if (this.alive) this.publish({ type: "turn-finished", id: this.id });
   }
 
   private turnTiming(): Pick<SessionSummary, "turn_started_at" | "last_output_at"> {

@@ -99,7 +99,7 @@ export class Api {
   reaches(id: string, activity: string, patienceMs?: number) {
     return eventually(async () => {
       const summary = await this.summary(id);
-      expect(summary.activity).toBe(activity);
+      expect(summary.activity, (await this.screen(id)).lines.join("\n")).toBe(activity);
       return summary;
     }, patienceMs);
   }

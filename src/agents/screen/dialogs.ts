@@ -52,7 +52,7 @@ export function findDialog(
   const below = rows.slice(menu.lastRow + 1).filter(isText);
   const hinted = MENU_HINT.test(joinRows([rows[menu.lastRow] as Row, ...below]));
   if (inputRow !== undefined && (inputRow > menu.lastRow || !hinted)) return undefined;
-  if (!rules && !onlyHints(below)) return undefined;
+  if (!rules && (menu.options[0]?.number !== 1 || !onlyHints(below))) return undefined;
 
   const known = knownQuestion(above, [...(rules?.questions ?? []), ...COMMON_QUESTIONS]);
   const asked = known ?? lowestQuestion(above);

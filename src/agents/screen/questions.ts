@@ -15,7 +15,9 @@ export function rowsAbove(rows: Row[], menuRow: number): Row[] {
   const edge = candidates.findLastIndex(
     (row, index) => index < lastText && (isSolidRule(row) || (row.indent === 0 && TRANSCRIPT_BULLET.test(row.text))),
   );
-  return candidates.slice(edge >= 0 ? edge + 1 : Math.max(0, candidates.findIndex(isRule)));
+  // A dashed rule straight under text closes a command whose start is off the screen. After a gap it is a border.
+  const border = candidates.findIndex((row, index) => isRule(row) && !isText(candidates[index - 1]));
+  return candidates.slice((edge >= 0 ? edge : border) + 1);
 }
 
 /** The lowest text that the first fitting pattern matches. */

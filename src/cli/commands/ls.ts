@@ -28,6 +28,7 @@ export const ls: Register = (program) =>
       if (sessions.length === 0 && !flags.json) note("No sessions. Start one with: vogt-engine new");
     });
 
-function stateOf({ activity, exit_code }: SessionSummary): string {
+function stateOf({ activity, exit_code, blocked }: SessionSummary): string {
+  if (blocked && activity !== "awaiting-approval") return "blocked";
   return activity === "errored" ? `errored (${exit_code})` : activity;
 }

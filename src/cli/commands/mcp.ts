@@ -15,11 +15,14 @@ const GRACE_AFTER_EOF_MS = 1500;
 
 export async function mcp(flags: GlobalFlags): Promise<void> {
   const connection = connect(flags);
-  const tools = new RemoteTools(() =>
-    connection.target().catch((error) => {
-      if (error instanceof CommandError && error.exitCode === EXIT.unreachable) return { absent: error.message };
-      throw error;
-    }),
+  const tools = new RemoteTools(
+    () =>
+      connection.target().catch((error) => {
+        if (error instanceof CommandError && error.exitCode === EXIT.unreachable) return { absent: error.message };
+        throw error;
+      }),
+    // With no token given it borrows the owner's, and an agent must not become a person by that.
+    !process.env.VOGT_HTTP_TOKEN?.trim(),
   );
   // The transport drops open calls as soon as its input ends, so the end is kept from it.
   const wire = new StdioServerTransport(process.stdin.pipe(new PassThrough(), { end: false }));

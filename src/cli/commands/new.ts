@@ -1,7 +1,8 @@
 import { basename, resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { isInside } from "../../platform/workspace.ts";
-import type { AuthCheck } from "../../server/status-model.ts";
+import type { AuthCheck, PublicConfig } from "../../server/status-model.ts";
+import { briefOf } from "../../sessions/brief.ts";
 import type { EnvPairs, SessionSpec, SessionSummary } from "../../sessions/model.ts";
 import { terminalSize } from "../attach/local-terminal.ts";
 import { count, engineOf, examples, jsonOption, type Register } from "../command.ts";
@@ -9,10 +10,16 @@ import type { Connection } from "../connection.ts";
 import { usageError } from "../exit-codes.ts";
 import { listSessions, quoted, requireFreeName } from "../lookup.ts";
 import { type JsonFlag, note, printable, report } from "../output.ts";
+import { readStdin } from "../stdin.ts";
 import { type AttachFlags, detachKeyOption, prepareToAttach } from "./attach.ts";
 
 type Flags = JsonFlag &
-  AttachFlags & { attach?: boolean } & Pick<SessionSpec, "template" | "cwd" | "env" | "cols" | "rows">;
+  AttachFlags & { attach?: boolean } & Pick<SessionSpec, "template" | "cwd" | "env" | "cols" | "rows"> &
+  Pick<SessionSpec, "model" | "effort" | "resume" | "role"> & {
+    task?: string;
+    permissionMode?: SessionSpec["permission_mode"];
+    workItem?: string;
+  };
 
 export const newSession: Register = (program) =>
   program
@@ -28,8 +35,18 @@ export const newSession: Register = (program) =>
     .option("-e, --env <name[=value]>", "set a variable, or pass on your own; may be repeated", addVariable)
     .option("--cols <count>", "the terminal's width", count)
     .option("--rows <count>", "the terminal's height", count)
+    .option("--task <text>", "what the agent is to do; - reads it from standard input")
+    .option("--model <id>", "the agent's model")
+    .option("--effort <level>", "how hard the agent thinks")
+    .option("--resume <conversation>", "continue a conversation of the agent's")
+    .addOption(new Option("--permission-mode <mode>").choices(["default", "accept-edits", "bypass"]))
+    .addOption(new Option("--role <role>").choices(["worker", "oversight"]))
+    .option("--work-item <label>", "the work item that it serves")
     .addOption(jsonOption())
-    .addHelpText("after", examples("new work --attach", "new build -e CI=1 -- make -j4", "new -- python3"))
+    .addHelpText(
+      "after",
+      examples("new work --attach", "new build -e CI=1 -- make -j4", 'new fix -t claude --task "Fix the failing test"'),
+    )
     .action((_name, _words, flags: Flags, command: Command) => start(engineOf(command), command.args, flags));
 
 async function start(engine: Connection, operands: string[], flags: Flags): Promise<void> {
@@ -40,7 +57,19 @@ async function start(engine: Connection, operands: string[], flags: Flags): Prom
   const others = await listSessions(engine);
   if (given !== undefined) requireFreeName(others, given);
   const name = given ?? freeName(others, basename(command[0] ?? "") || template || "shell");
-  const spec: SessionSpec = { name, command, template, env, cols, rows, cwd: await directory(engine, flags) };
+  const { task, model, effort, resume, role, permissionMode: permission_mode, workItem: work_item } = flags;
+  const prompt = task && briefOf(task === "-" ? await readStdin() : task);
+  const ofAgent = { prompt, model, effort, resume, role, permission_mode, work_item };
+  const spec: SessionSpec = {
+    ...ofAgent,
+    name,
+    command,
+    template,
+    env,
+    cols,
+    rows,
+    cwd: await directory(engine, flags),
+  };
   const session = await engine.call<SessionSummary>("POST", "/api/sessions", spec);
   if (attach) return attach(engine, session);
   if (process.stderr.isTTY && !flags.json) note(`Started ${quoted(session.name)} in ${printable(session.cwd)}`);
@@ -69,8 +98,15 @@ async function directory(engine: Connection, { cwd, template }: Flags): Promise<
   const nearby = engine.local || identity.credential === "session";
   if (!nearby) return cwd;
   const inWorkspace = isInside(storage.workspace_root, process.cwd());
-  if (cwd === undefined) return inWorkspace && !template ? process.cwd() : undefined;
+  if (cwd === undefined) return inWorkspace && !(await hasOwnDirectory(engine, template)) ? process.cwd() : undefined;
   return inWorkspace || isInside(storage.workspace_root, resolve(cwd)) ? resolve(cwd) : cwd;
+}
+
+async function hasOwnDirectory(engine: Connection, template: string | undefined): Promise<boolean> {
+  if (!template) return false;
+  const { session_templates } = await engine.call<PublicConfig>("GET", "/api/config");
+  const { findTemplate } = await import("../../sessions/templates.ts");
+  return findTemplate(session_templates, template).cwd !== null;
 }
 
 function addVariable(given: string, earlier: EnvPairs = []): EnvPairs {

@@ -26,9 +26,10 @@ export const open: Register = (program) =>
     .addHelpText("after", examples("open", "open work", "open --print"))
     .action(async (reference: string | undefined, flags: { print?: boolean }, command: Command) => {
       const engine = engineOf(command);
-      const page = reference === undefined ? "" : `#/t/${(await findSession(engine, reference)).id}`;
-      const created = page ? undefined : await signInToken(engine);
-      const link = `${engine.url}/${created ? `#token=${encodeURIComponent(created.secret)}` : page}`;
+      const route = reference === undefined ? "" : `/t/${(await findSession(engine, reference)).id}`;
+      const page = route && `#${route}`;
+      const created = await signInToken(engine);
+      const link = `${engine.url}/${created ? `#token=${encodeURIComponent(created.secret)}${route && `&next=${route}`}` : page}`;
       if (flags.print) return print(link);
       const root = created && localPaths(command.optsWithGlobals()).root;
       if (!(await launchBrowser(root ? redirectingFile(root, link) : link))) {

@@ -21,7 +21,7 @@ const isToolResult = (item) => item.role === "tool" || /^tool_result$|_call_outp
 export class ScriptedModel {
   /** The requests that were turns, each with the text of its newest user message and its newest tool result. */
   readonly turns = new Arrivals<{ body; prompt: string; result: string }>();
-  private readonly scripts = new Map<string, Step[]>();
+  private readonly scripts = new Map<string, (Step | ((prompt: string) => Step))[]>();
   private readonly server = Bun.serve({
     hostname: "127.0.0.1",
     port: 0,
@@ -33,7 +33,7 @@ export class ScriptedModel {
     return this.server.url.origin;
   }
 
-  script(key: string, ...steps: Step[]) {
+  script(key: string, ...steps: (Step | ((prompt: string) => Step))[]) {
     this.scripts.set(key, steps);
   }
 
@@ -72,7 +72,8 @@ export class ScriptedModel {
     const results = newestFirst.slice(0, at).filter(isToolResult);
     this.turns.push({ body, prompt: newestFirst[at]?.text ?? "", result: JSON.stringify(results[0] ?? "") });
     if (at < 0) return { text: "OK." };
-    return this.scripts.get(keyIn(newestFirst[at]))[results.length] ?? { text: "Done." };
+    const step = this.scripts.get(keyIn(newestFirst[at]))[results.length] ?? { text: "Done." };
+    return typeof step === "function" ? step(newestFirst[at].text) : step;
   }
 }
 

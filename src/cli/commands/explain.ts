@@ -1,0 +1,35 @@
+import type { Command } from "commander";
+import type { Explanation } from "../../sessions/agent-model.ts";
+import { engineOf, jsonOption, type Register, SESSION_HELP } from "../command.ts";
+import { findSession, sessionPath } from "../lookup.ts";
+import { type JsonFlag, printable, report } from "../output.ts";
+
+export const explain: Register = (program) =>
+  program
+    .command("explain")
+    .description("say which signal decided a session's state")
+    .argument("<session>", SESSION_HELP)
+    .addOption(jsonOption())
+    .action(async (reference: string, flags: JsonFlag, command: Command) => {
+      const engine = engineOf(command);
+      const found = await engine.call<Explanation>(
+        "GET",
+        sessionPath(await findSession(engine, reference), "/explain"),
+      );
+      const { agent, signals, rules_file: rules } = found;
+      const facts = {
+        state: found.activity,
+        "decided by": `${found.decided_by}: ${found.because}`,
+        agent: agent ? `${agent.name}, known from its ${agent.known_from}` : "none recognised",
+        foreground: signals.foreground,
+        screen: signals.screen ?? "no rule matches",
+        "OSC 7501": signals.status_report ?? "no report",
+        hook: signals.hook ?? "none in force",
+        "command from": found.command_from,
+        "your rules": rules.problem ? `NOT IN FORCE: ${rules.problem}` : rules.path,
+      };
+      const lines = Object.entries(facts).flatMap(([name, fact]) =>
+        fact ? `${name.padEnd(14)}${printable(fact)}` : [],
+      );
+      await report(flags, found, lines.join("\n"));
+    });

@@ -1,0 +1,67 @@
+import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { Argument, type Command } from "commander";
+import type { SetupEdit } from "../../agents/adapter.ts";
+import { writeFileAtomic } from "../../platform/atomic-write.ts";
+import { messageOf } from "../../platform/errors.ts";
+import { writeLauncher } from "../../platform/launcher.ts";
+import { examples, type Register } from "../command.ts";
+import { EXIT } from "../exit-codes.ts";
+import { localPaths } from "../local-engine.ts";
+import { note, print } from "../output.ts";
+
+type Flags = { undo?: boolean; dryRun?: boolean };
+type Change = { path: string; after: string | undefined };
+
+export const setup: Register = (program) =>
+  program
+    .command("setup")
+    .description("give agents that you type into a shell the engine's hooks and tools")
+    .addArgument(
+      new Argument("[agents...]", "default: those that are installed").choices(["claude", "codex", "opencode"]),
+    )
+    .option("--undo", "take them out again")
+    .option("--dry-run", "name the files, and change nothing")
+    .addHelpText("after", "\nAgents that the engine starts have both without this.")
+    .addHelpText("after", examples("setup", "setup codex --undo"))
+    .action(async (named: string[], flags: Flags, command: Command) => {
+      const { ADAPTERS } = await import("../../agents/adapters.ts");
+      const paths = localPaths(command.optsWithGlobals());
+      const wanted = ADAPTERS.filter(
+        ({ name, setup }) => setup && (named.length > 0 ? named.includes(name) : flags.undo || Bun.which(name)),
+      );
+      if (wanted.length === 0) note("No agent CLI was found on PATH. Name one to set it up anyway.");
+      if (!flags.undo && !flags.dryRun) writeLauncher(paths);
+      for (const { title, setup } of wanted) {
+        try {
+          // Every file is read before any is written, so that an agent is never left half set up.
+          const changes = (setup?.(process.env, paths.launcher) ?? []).flatMap((edit) => plan(edit, flags) ?? []);
+          if (!flags.dryRun) for (const change of changes) apply(change);
+          const deed = flags.dryRun ? "would change" : "changed";
+          await print(
+            `${title}: ${changes.length > 0 ? `${deed} ${changes.map(({ path }) => path).join(", ")}` : "nothing to change"}`,
+          );
+        } catch (error) {
+          note(`${title}: left as it was: ${messageOf(error)}`);
+          process.exitCode = EXIT.failed;
+        }
+      }
+    });
+
+function plan({ path, add, remove }: SetupEdit, { undo }: Flags): Change | undefined {
+  try {
+    const before = existsSync(path) ? new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)) : undefined;
+    const after = undo ? before && remove(before) : add(before);
+    return after === before ? undefined : { path, after };
+  } catch (error) {
+    throw new Error(`${path}: ${messageOf(error).split("\n")[0]}`);
+  }
+}
+
+/** Writes through a symbolic link, since these files are often kept among a person's dotfiles. */
+function apply({ path, after }: Change): void {
+  const real = existsSync(path) ? realpathSync(path) : undefined;
+  mkdirSync(dirname(path), { recursive: true });
+  if (after === undefined) rmSync(path);
+  else writeFileAtomic(real ?? path, after, real ? statSync(real).mode : undefined);
+}
