@@ -21,6 +21,10 @@ export class Engine {
     return new Engine(await announced(child.stdout, /listening on (\S+)\n/), token);
   }
 
+  get signInLink(): string {
+    return `${this.url}/#token=${this.token}`;
+  }
+
   async call<Result>(method: string, path: string, body?: object): Promise<Result> {
     const headers = { authorization: `Bearer ${this.token}` };
     const response = await fetch(this.url + path, { method, headers, body: JSON.stringify(body) });

@@ -45,7 +45,11 @@ export function sessionOperations(registry: SessionRegistry, changes: ChangeFeed
       path: "/api/sessions",
       access: "any",
       response: Type.Array(SessionSummary),
-      run: () => registry.list().map((session) => session.summary()),
+      run: (_, { caller }) => {
+        const summaries = registry.list().map((session) => session.summary());
+        const readsOutput = caller.capabilities.includes("sessions");
+        return readsOutput ? summaries : summaries.map(({ last_reply_excerpt: _withheld, ...rest }) => rest);
+      },
     }),
 
     create: operation({

@@ -1,0 +1,263 @@
+import { afterAll, describe, expect, test } from "bun:test";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { withToken } from "./support/credentials.ts";
+import { startEngine } from "./support/engine.ts";
+import { eventually } from "./support/eventually.ts";
+
+/** Each stands in for a CLI, and saves the arguments and the environment that it was started with. */
+const REPORTER = `#!/bin/bash
+report="$HOME/started-$VOGT_ENGINE_SESSION_ID"
+jq -n '{args: $ARGS.positional, env: env}' --args -- "$@" > "$report.draft" && mv "$report.draft" "$report"
+read
+`;
+
+function withReporters(env = {}) {
+  return startEngine({
+    env,
+    prepare({ home, env }) {
+      mkdirSync(join(home, "bin"));
+      for (const name of ["claude", "codex", "opencode", "klaudia", "helper"])
+        writeFileSync(join(home, "bin", name), REPORTER, { mode: 0o755 });
+      env.PATH = `${join(home, "bin")}:${env.PATH}`;
+    },
+  });
+}
+
+const engine = await withReporters();
+const { api } = engine;
+afterAll(() => engine.dispose());
+
+async function started(spec, on = engine) {
+  const summary = await on.api.post("/api/sessions", { name: "agent", ...spec });
+  const { args, env } = await eventually(() => Bun.file(join(on.home, `started-${summary.id}`)).json());
+  const file = (flag) => JSON.parse(readFileSync(args.find((arg) => arg.startsWith(flag)).slice(flag.length), "utf8"));
+  return { ...summary, args, line: args.join(" "), env, file };
+}
+const refusal = (spec, client = api) => client.refusal("POST", "/api/sessions", { name: "agent", ...spec });
+
+function write(path, content) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
+}
+
+describe("options", () => {
+  test.each([
+    ["claude", { model: "opus", effort: "high", resume: "abc" }, "--model opus --effort high --resume abc"],
+    ["claude", { permission_mode: "accept-edits" }, "--permission-mode acceptEdits"],
+    ["claude", { permission_mode: "bypass" }, "--dangerously-skip-permissions"],
+    ["codex", { model: "gpt-5.6", effort: "low" }, "-m gpt-5.6 -c model_reasoning_effort=low"],
+    ["opencode", { model: "a/b", resume: "ses_1" }, "--model a/b --session ses_1"],
+    [
+      "klaudia",
+      { model: "m", resume: "abc", permission_mode: "bypass" },
+      "--model m --resume abc --dangerously-skip-permissions",
+    ],
+  ])("%s takes %j", async (template, options, flags) => {
+    const session = await started({ template, ...options });
+    expect(session.line).toEndWith(flags);
+    expect(session).toMatchObject({ agent: template, command: template });
+    expect(session.permission_mode).toBe(options.permission_mode);
+  });
+
+  test("Codex resumes by a subcommand, straight after the program, also behind a wrapper", async () => {
+    const { line, conversation } = await started({
+      command: ["helper", "run", "--", "codex", "--search"],
+      resume: "abc",
+    });
+    expect(line).toStartWith("run -- codex resume abc --search --no-daemon");
+    expect(conversation).toEqual({ agent: "codex", id: "abc" });
+  });
+
+  test.each([
+    [{ model: "opus" }, "model is for an agent CLI, and bash is not one"],
+    [{ command: ["cat"], permission_mode: "bypass" }, "and cat is not one"],
+    [{ template: "opencode", effort: "high" }, "opencode has no effort control"],
+    [{ template: "klaudia", permission_mode: "accept-edits" }, "klaudia has no permission_mode accept-edits"],
+    [{ template: "codex", permission_mode: "bypass" }, "codex has no permission_mode bypass"],
+    [{ template: "claude", model: "--dangerously-skip-permissions" }, "model starts with a dash"],
+    [{ template: "claude", effort: "a b" }, "effort may hold"],
+    [{ template: "claude", resume: "../x" }, "resume may hold"],
+    [{ template: "opencode", prompt: "x", env: [["OPENCODE_CONFIG_CONTENT", "{"]] }, "is not JSON"],
+    [{ work_item: "a\nb" }, "control character"],
+  ])("%j is refused, and leaves nothing behind", async (spec, cause) => {
+    const files = () =>
+      readdirSync(engine.stateDir, { recursive: true }).filter((path) => /\.md$|^launch\//.test(path));
+    const before = files();
+    expect(await refusal(spec)).toMatch(new RegExp(`^400 .*${cause}`));
+    expect(files()).toEqual(before);
+  });
+
+  test("only a person starts a session in bypass mode, or as an overseer", async () => {
+    const agent = await withToken(api, ["admin"]);
+    for (const spec of [
+      { template: "claude", permission_mode: "bypass" },
+      { command: ["claude", "--permission-mode", "bypassPermissions"] },
+      { command: ["env", "A=1", "codex", "--dangerously-bypass-approvals-and-sandbox"] },
+      { role: "oversight" },
+    ]) {
+      expect(await refusal(spec, agent)).toStartWith("403 forbidden: person required");
+    }
+    await agent.start({ template: "claude", permission_mode: "accept-edits", role: "worker" });
+  });
+
+  test("a command that is not the terminal interface gets only what was asked for", async () => {
+    expect((await started({ command: ["codex", "exec", "hello"], model: "m" })).args).toEqual([
+      "exec",
+      "hello",
+      "-m",
+      "m",
+    ]);
+  });
+});
+
+describe("a conversation", () => {
+  test("is pinned to the session where the CLI allows", async () => {
+    for (const template of ["claude", "klaudia"]) {
+      const { id, line, conversation } = await started({ template });
+      expect(line).toEndWith(`--session-id ${id}`);
+      expect(conversation).toEqual({ agent: template, id });
+    }
+    const continued = await started({ command: ["claude", "--continue"] });
+    expect(continued.line).not.toContain("--session-id");
+    expect(continued.conversation).toBeUndefined();
+  });
+
+  test("is resumed where it ran, unless that is outside the workspace", async () => {
+    const inside = join(engine.workspace, "ran-here");
+    mkdirSync(inside);
+    write(
+      join(engine.home, ".claude/projects/a/inside.jsonl"),
+      `{"type":"mode"}\n${JSON.stringify({ cwd: inside })}\n`,
+    );
+    write(join(engine.home, ".claude/projects/b/outside.jsonl"), JSON.stringify({ cwd: engine.home }));
+    expect(await started({ template: "claude", resume: "inside" })).toMatchObject({
+      cwd: inside,
+      env: { PWD: inside },
+    });
+    expect((await started({ template: "claude", resume: "outside" })).cwd).toBe(engine.workspace);
+  });
+
+  test("gives its last replies whole, from behind much tool output, with secrets masked", async () => {
+    const said = (id, text) => ({
+      type: "assistant",
+      timestamp: "2026-01-01T00:00:00.000Z",
+      message: { id, content: [{ type: "text", text }] },
+    });
+    const entries = [
+      said("a", "First."),
+      said("b", "Second, in"),
+      said("b", `two blocks: ghp_${"x".repeat(36)}`),
+      { ...said("c", "A subagent's."), isSidechain: true },
+      { type: "user", message: { content: "y".repeat(600_000) } },
+    ];
+    write(
+      join(engine.home, ".claude/projects/a/talk.jsonl"),
+      `${entries.map((entry) => JSON.stringify(entry)).join("\n")}\n{"cut`,
+    );
+    const id = await api.shell();
+    const path = `/api/sessions/${id}`;
+    expect(await api.get(`${path}/replies`)).toEqual({ agent: null, conversation_id: null, replies: [] });
+    await api.post(`${path}/conversation`, { agent: "claude", id: "talk" });
+    expect((await api.get(`${path}/replies?n=5`)).replies.map(({ text }) => text)).toEqual([
+      "First.",
+      "Second, in\ntwo blocks: [secret]",
+    ]);
+
+    const report = (body) => api.post(`${path}/conversation`, { agent: "claude", ...body });
+    expect((await report({ id: "earlier", ended: true })).conversation.id).toBe("talk");
+    expect((await report({ id: "talk", ended: true })).conversation).toBeUndefined();
+    expect(await api.refusal("POST", `${path}/conversation`, { agent: "claude", id: "-x" })).toStartWith("400");
+  });
+});
+
+describe("a brief", () => {
+  test("is a private file that the first prompt names, and goes with its session", async () => {
+    const { id, args, env, file } = await started({
+      template: "claude",
+      prompt: "## Task\n\nA private matter.",
+      companion: "Guide.",
+    });
+    const brief = env.VOGT_ENGINE_AGENT_TASK_PROMPT_FILE;
+    const guide = brief.replace(/\.md$/, ".guide.md");
+    expect(brief).toBe(join(engine.stateDir, `agent-task-prompts/sessions/${id}.md`));
+    expect([readFileSync(brief, "utf8"), readFileSync(guide, "utf8"), statSync(brief).mode & 0o77]).toEqual([
+      "## Task\n\nA private matter.",
+      "Guide.",
+      0,
+    ]);
+    expect(args.at(-1)).toContain(brief);
+    expect(args.join()).not.toContain("private matter");
+    expect(file("--settings=").permissions.allow).toContain(`Read(/${guide})`);
+    expect(JSON.stringify([args, file("--mcp-config=")])).not.toContain(env.VOGT_HTTP_TOKEN);
+    await api.post(`/api/sessions/${id}/kill`);
+    expect(existsSync(brief)).toBe(true);
+    await api.delete(`/api/sessions/${id}`);
+    expect([brief, guide, join(engine.stateDir, "launch", id)].filter(existsSync)).toEqual([]);
+  });
+
+  test("reaches Klaudia as an interactive prompt, and any other program as a variable; a blank one is none", async () => {
+    expect((await started({ template: "klaudia", prompt: "x" })).args.at(-1)).toStartWith("--prompt-interactive=");
+    expect(await started({ command: ["helper"], prompt: "x" })).toMatchObject({
+      args: [],
+      env: { VOGT_ENGINE_AGENT_TASK_PROMPT_FILE: expect.any(String) },
+    });
+    expect((await started({ template: "claude", prompt: " \n" })).env).not.toHaveProperty(
+      "VOGT_ENGINE_AGENT_TASK_PROMPT_FILE",
+    );
+  });
+});
+
+describe("quiet defaults and policies", () => {
+  test("the folder is trusted in Claude Code's config, the rest of which is kept; a broken config is left alone", async () => {
+    const dir = join(engine.home, "claude-config");
+    const config = join(dir, ".claude.json");
+    const spec = {
+      template: "claude",
+      env: [
+        ["CLAUDE_CONFIG_DIR", dir],
+        ["CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY", "0"],
+      ],
+    };
+    write(config, '\ufeff{"theme": "dark", "projects": {"/other": {"allowedTools": ["x"]}}}\r\n');
+    expect((await started(spec)).env).toMatchObject({
+      CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: "false",
+      CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY: "0",
+    });
+    expect(await Bun.file(config).json()).toMatchObject({
+      theme: "dark",
+      projects: { "/other": { allowedTools: ["x"] }, [engine.workspace]: { hasTrustDialogAccepted: true } },
+    });
+    write(config, "{broken");
+    await started(spec);
+    expect(readFileSync(config, "utf8")).toBe("{broken");
+  });
+
+  test("a deployment's settings are honoured", async () => {
+    const [claude, opencode] = [join(engine.home, "claude.json"), join(engine.home, "opencode.json")];
+    write(claude, JSON.stringify({ autoMode: { allow: ["$defaults"] }, permissions: { allow: ["Bash(ls)"] } }));
+    write(opencode, JSON.stringify({ permission: { bash: { "sudo *": "deny" } } }));
+    await using own = await withReporters({
+      ENGINE_AGENT_CLAUDE_SETTINGS: claude,
+      ENGINE_AGENT_OPENCODE_CONFIG: opencode,
+      ENGINE_AGENT_AUTH_HELPER: "helper",
+      ENGINE_AGENT_QUIET_ONBOARDING: "0",
+      ENGINE_AGENT_MCP: "0",
+    });
+    const { line, file } = await started({ template: "claude" }, own);
+    expect(line).toMatch(/^run -- claude --settings=/);
+    expect(file("--settings=")).toMatchObject({
+      autoMode: { allow: ["$defaults"] },
+      permissions: { allow: expect.arrayContaining(["Bash(ls)"]) },
+    });
+    expect(existsSync(join(own.home, ".claude.json"))).toBe(false);
+
+    const permission = async (spec) =>
+      JSON.parse((await started({ template: "opencode", ...spec }, own)).env.OPENCODE_CONFIG_CONTENT).permission;
+    expect(await permission({})).toEqual({ bash: { "sudo *": "deny" } });
+    expect(await permission({ permission_mode: "accept-edits" })).toMatchObject({ edit: "allow", bash: "ask" });
+    write(opencode, JSON.stringify({ permission: { bash: "never" } }));
+    expect(await permission({})).toBeUndefined();
+    await own.printed.until(() => own.output.includes("a permission is not allow, ask or deny"));
+  });
+});
