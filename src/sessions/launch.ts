@@ -104,6 +104,7 @@ export class Launcher {
       workItem: workItemLabel(spec.work_item),
       ...{ stop: null, exitCode: null, endedAt: null, lastOutputAt: null, blocked: null, launch: null, agent: null },
       ...{ signals: null, dialog: null, conversation: null, transcript: null, homes: null, lastReply: null },
+      economics: null,
     };
   }
 

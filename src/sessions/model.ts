@@ -1,6 +1,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { nullable, oneOf, Timestamp } from "../platform/schema.ts";
 import { AgentSpec, AgentSummary, Approval, Blocked } from "./agent-model.ts";
+import { Economics, Resources } from "./usage-model.ts";
 
 export const MIN_COLS = 2;
 export const MAX_COLS = 1000;
@@ -88,6 +89,8 @@ export const SessionSummary = Type.Object({
   last_output_at: Type.Optional(Timestamp),
   stop: Type.Optional(StopRequest),
   ...AgentSummary.properties,
+  economics: Type.Optional(Economics),
+  resources: Type.Optional(Resources),
 });
 export type SessionSummary = Static<typeof SessionSummary>;
 

@@ -15,6 +15,7 @@ import { approvalOf } from "./open-dialog.ts";
 import { showsPromptGlyph } from "./prompts.ts";
 import type { SessionStore } from "./store.ts";
 import type { SessionRecord } from "./tables.ts";
+import type { Resources } from "./usage-model.ts";
 
 const STORE_RETRY_MS = 5000;
 
@@ -36,6 +37,8 @@ export class Session {
   readonly ended: Promise<void>;
   readonly watch: AgentWatch;
   readonly keyboard = new Keyboard();
+  /** The latest sample of its process tree. */
+  resources: Resources | undefined;
   private readonly tracker: ActivityTracker;
   /** Output before this was judged by an earlier engine. */
   private readonly judgedUntil: number;
@@ -167,6 +170,8 @@ export class Session {
       role: record.role === "worker" ? undefined : record.role,
       keep_awake: record.keepAwake || undefined,
       work_item: record.workItem ?? undefined,
+      economics: record.economics ?? undefined,
+      resources: this.alive ? this.resources : undefined,
       ...this.needs(),
       ...this.turnTiming(),
     };

@@ -5,6 +5,7 @@ import type { Blocked, Conversation, Role } from "./agent-model.ts";
 import type { KeptSignals } from "./agent-signals.ts";
 import type { Activity, StopRequest } from "./model.ts";
 import type { OpenDialog } from "./open-dialog.ts";
+import type { Economics } from "./usage-model.ts";
 
 /** Times are epoch milliseconds. */
 export const sessions = sqliteTable("sessions", {
@@ -43,6 +44,7 @@ export const sessions = sqliteTable("sessions", {
   /** The session's variables that say where agents keep their transcripts. */
   homes: text({ mode: "json" }).$type<Record<string, string>>(),
   lastReply: text(),
+  economics: text({ mode: "json" }).$type<Economics>(),
 });
 
 export type SessionRecord = typeof sessions.$inferSelect;
