@@ -40,13 +40,6 @@ async function asking(name, command, flags = ["hooks"]) {
   return { ...agent, item: await agent.ask(command) };
 }
 
-/** The ids of the questions that the page has tried to answer. */
-function answersSent(page) {
-  const ids = [];
-  page.on("request", (request) => ids.push(...(/inbox\/(.+)\/answer/.exec(request.url())?.slice(1) ?? [])));
-  return ids;
-}
-
 test("a new user is one press from a new session", async () => {
   const page = await open({ device: PHONE });
   await heading(page, "No sessions yet");
@@ -120,7 +113,8 @@ describe("a permission dialog", () => {
 
   test("that changed while the answer was on its way says that nothing was typed", async () => {
     const agent = await asking("api", "echo first");
-    const page = await open({ expectedErrors: /status of 409/ });
+    // Playwright may miss the requests of a page that a service worker has claimed.
+    const page = await open({ device: { serviceWorkers: "block" }, expectedErrors: /status of 409/ });
     await page.route("**/answer", async (route) => {
       await agent.ask("echo second");
       await route.continue();
@@ -163,7 +157,6 @@ test("a card keeps its place, and takes no tap just after it arrives or moves", 
   const page = await newPage({ device: PHONE });
   await page.clock.install();
   await signIn(page, engine);
-  const sent = answersSent(page);
   const dismiss = button(card(page, "first"), "Dismiss");
   const yes = button(card(page, "second").filter({ hasText: "git push" }), "Yes");
   const place = await dismiss.boundingBox();
@@ -184,7 +177,27 @@ test("a card keeps its place, and takes no tap just after it arrives or moves", 
   await page.clock.resume();
   await button(page, "No").tap();
   await eventually(() => expect(agent.chosen()).toEqual(["No"]));
-  expect(sent).toEqual([agent.item.id]);
+});
+
+test("a card that slides down as the page gets shorter takes no tap either", async () => {
+  const agents = [];
+  for (const name of ["one", "two", "three"]) agents.push(await asking(name, "echo 1\necho 2\necho 3"));
+  const page = await newPage({ device: PHONE });
+  await page.clock.install();
+  await signIn(page, engine);
+  await card(page, "three").waitFor();
+  await page.locator(".page-body").evaluate((body) => body.scrollTo(0, body.scrollHeight));
+  await page.clock.pauseAt(Date.now() + 5000);
+
+  await engine.api.delete(`/api/sessions/${agents[2].id}`);
+  await card(page, "three").getByText("No longer open").waitFor();
+  await page.clock.runFor(1300);
+  await card(page, "three").waitFor({ state: "detached" });
+  await button(card(page, "two"), "Yes").tap({ force: true });
+
+  await page.clock.resume();
+  await button(card(page, "two"), "No").tap();
+  await eventually(() => expect(agents[1].chosen()).toEqual(["No"]));
 });
 
 test("a link to a card brings it into view, or says that it has closed", async () => {

@@ -108,6 +108,10 @@ test("an agent is started with a task and its options, and a refusal loses none 
   expect(await field("Task").count()).toBe(0);
   await field("Template").selectOption("Claude Code (protected)");
   await field("Task").fill("Fix the build.\nThen stop.");
+  // A slip of the finger does not cost the task.
+  await confirm(page, "Cancel");
+  await page.getByRole("button", { name: "New session" }).click();
+  await field("Template").selectOption("Claude Code (protected)");
   await page.getByText("More", { exact: true }).and(page.locator("summary")).click();
   await field("Permission mode").selectOption("bypass");
   await alertSays(page, "without asking");
@@ -126,6 +130,10 @@ test("an agent is started with a task and its options, and a refusal loses none 
   });
   await engine.api.screenShows(session.id, "## Task\n\nFix the build.\nThen stop.");
   expect(String(await engine.api.output(session.id))).toContain("--model opus --effort high");
+
+  await page.getByRole("button", { name: "Start a session" }).click();
+  expect(await field("Template").inputValue()).toBe("Claude Code (protected)");
+  expect(await field("Task").inputValue()).toBe("");
 });
 
 test("the list shows agents' states, and its menu sets a work item and a role", async () => {

@@ -9,6 +9,8 @@ import { Revealed } from "./revealed.tsx";
 const FOLDED = { chars: 4000, lines: 30 };
 const DIFF_LINE = /^(?:\s*\d+ )?([+-])/;
 const DIFF_SIGN = /^(?:@@ |\s*\d+ [+-]|\+)/m;
+/** Kept whole, since `--force` wrapped after its dashes reads as `-- force`. This many fit the narrowest phone. */
+const FLAG = /((?<= )-[!-~]{1,22}(?= |$))/;
 
 /** The command or the edit that a question is about, character for character. */
 export function Detail(props: { text: string }): JSX.Element {
@@ -40,7 +42,9 @@ export function Detail(props: { text: string }): JSX.Element {
         <For each={shown()} keyed={false}>
           {(line) => (
             <div data-sign={isDiff() ? DIFF_LINE.exec(line())?.[1] : undefined}>
-              <Revealed text={line()} />
+              {line()
+                .split(FLAG)
+                .map((part, index) => (index % 2 ? <span class="flag">{part}</span> : <Revealed text={part} />))}
             </div>
           )}
         </For>

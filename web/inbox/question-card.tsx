@@ -2,6 +2,7 @@ import type { JSX } from "@solidjs/web";
 import { createEffect, createMemo, For, Match, Show, Switch } from "solid-js";
 import type { InboxItem } from "../../src/inbox/model.ts";
 import { Button } from "../ui/button.tsx";
+import { createDraft } from "../ui/draft.ts";
 import { Notice } from "../ui/states.tsx";
 import { Badge, type Tone } from "../ui/status.tsx";
 import { createAnswering } from "./answering.ts";
@@ -10,7 +11,7 @@ import { Countdown } from "./countdown.tsx";
 import { Detail } from "./detail.tsx";
 import { leaveSoon } from "./lineup.ts";
 import { OptionButtons } from "./option-buttons.tsx";
-import { createDraft, ReplyBox } from "./reply-box.tsx";
+import { ReplyBox } from "./reply-box.tsx";
 import { hasHidden, Revealed } from "./revealed.tsx";
 
 type Standing = { label: string; tone: Tone };

@@ -6,11 +6,12 @@ import { EngineContext } from "../engine/engine.ts";
 import { sessionPath } from "../engine/sessions.ts";
 import { ActivityBadge } from "../sessions/session-labels.tsx";
 import { Button } from "../ui/button.tsx";
+import { createDraft } from "../ui/draft.ts";
 import { Notice } from "../ui/states.tsx";
 import { messageOf } from "../ui/submission.ts";
 import { CardHeader } from "./card-header.tsx";
 import { leaveSoon } from "./lineup.ts";
-import { createDraft, ReplyBox } from "./reply-box.tsx";
+import { ReplyBox } from "./reply-box.tsx";
 
 /** An agent that has finished its turn: what it said last, and a box for what comes next. */
 export function ReadyCard(props: { session: SessionSummary; ready: boolean; onLeave: () => void }): JSX.Element {

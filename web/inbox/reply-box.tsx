@@ -1,24 +1,8 @@
 import type { JSX } from "@solidjs/web";
 import { ArrowUp } from "lucide";
-import { type Accessor, createSignal, Show } from "solid-js";
+import { Show } from "solid-js";
 import { IconButton } from "../ui/button.tsx";
-
-export type Draft = { text: Accessor<string>; set(text: string): void };
-
-/** With a session's id, the text outlasts a look at the terminal, and a reload of the tab. */
-export function createDraft(sessionId: Accessor<string | undefined>): Draft {
-  const key = (): string | undefined => sessionId() && `vogt.draft:${sessionId()}`;
-  const [text, setText] = createSignal(() => sessionStorage.getItem(key() ?? "") ?? "");
-  return {
-    text,
-    set(typed) {
-      setText(typed);
-      const stored = key();
-      if (stored && typed) sessionStorage.setItem(stored, typed);
-      else if (stored) sessionStorage.removeItem(stored);
-    },
-  };
-}
+import type { Draft } from "../ui/draft.ts";
 
 type ReplyBoxProps = {
   /** A message is prose for an agent. A line or a secret is typed at a prompt, and may be empty. */

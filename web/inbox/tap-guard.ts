@@ -3,6 +3,11 @@ import { type Accessor, createEffect, createMemo, createSignal, onSettled } from
 /** Longer than it takes to notice a change and hold a finger back. */
 const SETTLE_MS = 700;
 
+/** Scroll offsets are rounded, and positions are not. */
+const JITTER_PX = 2;
+
+type Position = { x: number; y: number; scrolled: number; scrollable: number };
+
 export type TapGuard = {
   settled: Accessor<boolean>;
   onPointerDown(): void;
@@ -14,7 +19,7 @@ export type TapGuard = {
 export function createTapGuard(buttons: () => HTMLElement, meaning: Accessor<string>): TapGuard {
   const [settled, setSettled] = createSignal(false);
   let timer: ReturnType<typeof setTimeout> | undefined;
-  let position: string | undefined;
+  let last: Position | undefined;
   let changedAt = performance.now();
   let disturbedAt = changedAt;
   let pressedAt: number | undefined;
@@ -27,12 +32,9 @@ export function createTapGuard(buttons: () => HTMLElement, meaning: Accessor<str
   }
 
   function measure(): void {
-    const { top, left } = buttons().getBoundingClientRect();
-    // Scrolling is the person's own doing.
-    const scrolled = surroundings(buttons()).reduce((sum, { scrollTop }) => sum + scrollTop, 0);
-    const now = `${Math.round(top + scrolled)},${Math.round(left)}`;
-    if (now !== position) disturb();
-    position = now;
+    const now = positionOf(buttons());
+    if (!last || hasShifted(last, now)) disturb();
+    last = now;
   }
 
   createEffect(createMemo(meaning), () => {
@@ -44,7 +46,14 @@ export function createTapGuard(buttons: () => HTMLElement, meaning: Accessor<str
     // Whatever pushes the buttons along also resizes something that holds them.
     const observer = new ResizeObserver(measure);
     for (const element of surroundings(buttons())) observer.observe(element);
+    const lifetime = new AbortController();
+    const { signal } = lifetime;
+    addEventListener("scroll", measure, { capture: true, signal });
+    // A notification brings the page to the front, and scrolls to its card.
+    addEventListener("hashchange", disturb, { signal });
+    document.addEventListener("visibilitychange", disturb, { signal });
     return () => {
+      lifetime.abort();
       observer.disconnect();
       clearTimeout(timer);
     };
@@ -64,6 +73,20 @@ export function createTapGuard(buttons: () => HTMLElement, meaning: Accessor<str
       return began - disturbedAt >= SETTLE_MS;
     },
   };
+}
+
+function positionOf(element: HTMLElement): Position {
+  const { top, left } = element.getBoundingClientRect();
+  const total = (of: (holder: HTMLElement) => number): number =>
+    surroundings(element).reduce((sum, holder) => sum + of(holder), 0);
+  const scrolled = total(({ scrollTop }) => scrollTop);
+  return { x: left, y: top + scrolled, scrolled, scrollable: total((each) => each.scrollHeight - each.clientHeight) };
+}
+
+/** Scrolling is the person's own doing, unless it comes of the page getting shorter. */
+function hasShifted(before: Position, now: Position): boolean {
+  const differs = (key: keyof Position): boolean => Math.abs(now[key] - before[key]) > JITTER_PX;
+  return differs("x") || differs("y") || (differs("scrolled") && differs("scrollable"));
 }
 
 function surroundings(element: HTMLElement | null): HTMLElement[] {

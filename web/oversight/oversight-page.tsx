@@ -56,11 +56,14 @@ function Board(): JSX.Element {
       const swept = sweep.entries()?.get(session.id);
       // No event tells of output, so only the sweep knows when the last of it came.
       const last_output_at = swept?.summary.last_output_at;
+      const verdict = verdictOn({ ...session, last_output_at }, swept?.ready ?? false, now);
+      const asked = inbox.items.find(({ session_id }) => session_id === session.id);
       return {
         session,
         tail: swept?.screen_tail.join("\n"),
-        questionId: inbox.items.find(({ session_id }) => session_id === session.id)?.id,
-        ...verdictOn({ ...session, last_output_at }, swept?.ready ?? false, now),
+        questionId: asked?.id,
+        attention: verdict.attention,
+        reason: asked?.question ?? verdict.reason,
       };
     });
     // Among equals, one that asks something comes first, and then an agent.

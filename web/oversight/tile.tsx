@@ -31,7 +31,9 @@ export function Tile(props: Sighting): JSX.Element {
         </div>
       </Show>
       <footer>
-        <p class="truncate">{props.reason}</p>
+        <p class="truncate" title={props.reason}>
+          {props.reason}
+        </p>
         <Show when={props.questionId}>
           {(id) => (
             <a class="button" data-variant="primary" href={`#/inbox/${encodeURIComponent(id())}`}>

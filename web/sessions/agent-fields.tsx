@@ -3,6 +3,7 @@ import { createSignal, Show, useContext } from "solid-js";
 import type { Role } from "../../src/sessions/agent-model.ts";
 import type { SessionSpec } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
+import type { Draft } from "../ui/draft.ts";
 import { SelectField, TextAreaField, TextField } from "../ui/field.tsx";
 import { Notice } from "../ui/states.tsx";
 import type { Fields } from "../ui/submission.ts";
@@ -21,11 +22,13 @@ export function agentSpecFrom(fields: Fields): Omit<SessionSpec, "name"> {
   };
 }
 
-export function TaskField(): JSX.Element {
+export function TaskField(props: { draft: Draft }): JSX.Element {
   return (
     <TextAreaField
       label="Task"
       name="task"
+      value={props.draft.text()}
+      onInput={(event) => props.draft.set(event.currentTarget.value)}
       placeholder="What should it do? Leave this empty to start at its prompt."
       onKeyDown={(event) => {
         if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.form?.requestSubmit();

@@ -6,28 +6,34 @@ import type { PublicConfig } from "../../src/server/status-model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { estimateSize, rememberOwnSize } from "../terminal/size.ts";
 import { Dialog } from "../ui/dialog.tsx";
+import { createDraft } from "../ui/draft.ts";
 import { SelectField, TextField } from "../ui/field.tsx";
 import type { Fields } from "../ui/submission.ts";
 import { AgentOptions, agentSpecFrom, TaskField } from "./agent-fields.tsx";
 
 type Template = PublicConfig["session_templates"][number];
 
+const LAST_TEMPLATE_KEY = "vogt.template";
+
 export function NewSessionDialog(props: { onClose: () => void }): JSX.Element {
   const engine = useContext(EngineContext);
   const navigate = useNavigate();
   const [name, setName] = createSignal("");
-  const [templateIndex, setTemplateIndex] = createSignal(0);
+  const [templateName, setTemplateName] = createSignal(localStorage.getItem(LAST_TEMPLATE_KEY));
   const [cwd, setCwd] = createSignal("");
   const [command, setCommand] = createSignal("");
+  const task = createDraft(() => "task");
 
   const templates = (): Template[] => engine.config()?.session_templates ?? [];
-  const template = (): Template | undefined => templates()[templateIndex()];
+  const template = (): Template | undefined =>
+    templates().find((each) => each.name === templateName()) ?? templates()[0];
   const isAgent = (): boolean => template()?.tags.includes("agent") ?? false;
   const workspace = (): string => engine.auth()?.storage?.workspace_root ?? "the workspace";
 
   function suggestedName(): string {
-    const base =
-      (isAgent() ? "" : command().trim().slice(0, 40)) || (template()?.name.replace(/ \(protected\)$/, "") ?? "Shell");
+    const program = template()?.name.replace(/ \(protected\)$/, "") ?? "Shell";
+    const folder = cwd().trim().split("/").findLast(Boolean);
+    const base = isAgent() ? [program, folder].filter(Boolean).join(" in ") : command().trim().slice(0, 40) || program;
     const taken = new Set(engine.sessions.list.map((session) => session.name));
     let candidate = base;
     for (let copy = 2; taken.has(candidate); copy++) candidate = `${base} ${copy}`;
@@ -44,6 +50,8 @@ export function NewSessionDialog(props: { onClose: () => void }): JSX.Element {
       ...agentSpecFrom(fields),
       ...size,
     });
+    if (isAgent()) task.set("");
+    localStorage.setItem(LAST_TEMPLATE_KEY, template()?.name ?? "");
     rememberOwnSize(id, size);
     navigate(`/t/${id}`);
   }
@@ -54,14 +62,18 @@ export function NewSessionDialog(props: { onClose: () => void }): JSX.Element {
       <SelectField
         label="Template"
         hint={template()?.description}
-        onChange={(event) => setTemplateIndex(event.currentTarget.selectedIndex)}
+        onChange={(event) => setTemplateName(event.currentTarget.value)}
       >
         <For each={templates()} keyed={false} fallback={<option>Shell</option>}>
-          {(each) => <option>{each().name}</option>}
+          {(each) => (
+            <option value={each().name} selected={each() === template()}>
+              {each().name}
+            </option>
+          )}
         </For>
       </SelectField>
       <Show when={isAgent()}>
-        <TaskField />
+        <TaskField draft={task} />
       </Show>
       <TextField
         label="Directory"
