@@ -29,6 +29,7 @@ export function lifecycleTools(sessions: SessionOperations, lookup: Lookup): Too
           rows,
         },
         ...{ model, effort, resume, role, work_item },
+        policy: SessionSpec.properties.policy,
         permission_mode: Type.Optional(oneOf(["default", "accept_edits", "bypass"])),
       },
       run: async ({ task, permission_mode: mode, ...spec }, call) => {

@@ -2,6 +2,7 @@ import { type Static, Type } from "@sinclair/typebox";
 import { PERMISSION_MODES } from "../agents/adapter.ts";
 import { DIALOG_KINDS } from "../agents/screen/dialogs.ts";
 import { nullable, oneOf, Timestamp } from "../platform/schema.ts";
+import { Policy, PolicySpec } from "./policy.ts";
 
 export const MAX_EXCERPT_CHARS = 4000;
 
@@ -25,6 +26,7 @@ export const AgentSpec = Type.Object({
   ),
   role: Type.Optional(Role),
   work_item: Type.Optional(Type.String({ description: "A label of at most 200 characters" })),
+  policy: Type.Optional(PolicySpec),
 });
 
 export const DialogOption = Type.Object({ number: Type.Integer(), label: Type.String(), selected: Type.Boolean() });
@@ -61,6 +63,7 @@ export const AgentSummary = Type.Object({
   role: Type.Optional(Role),
   keep_awake: Type.Optional(Type.Boolean()),
   work_item: Type.Optional(Type.String()),
+  policy: Type.Optional(Policy),
 });
 
 export const AnswerRequest = Type.Object({

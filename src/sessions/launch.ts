@@ -1,5 +1,6 @@
 import type { Config } from "../platform/config/load.ts";
 import { Refusal } from "../platform/errors.ts";
+import { POLICY_VARIABLE } from "../platform/launcher.ts";
 import type { Log } from "../platform/log.ts";
 import { statePaths } from "../platform/state-paths.ts";
 import { workspaceDirectory } from "../platform/workspace.ts";
@@ -7,6 +8,7 @@ import type { SpawnOptions } from "../pty/protocol.ts";
 import { AgentLauncher, bypasses, homesIn } from "./agent-launch.ts";
 import { environmentOf, inheritedEnvironment, withoutSecrets } from "./environment.ts";
 import { MAX_NAME_BYTES, type SessionSpec, type SessionTemplate } from "./model.ts";
+import { policyOf } from "./policy.ts";
 import { runnable } from "./program.ts";
 import { workItemLabel } from "./reports.ts";
 import type { SessionRecord } from "./tables.ts";
@@ -60,6 +62,7 @@ export class Launcher {
       PWD: record.cwd,
       ...(this.engineUrl && { VOGT_ENGINE_URL: this.engineUrl, VOGT_ENGINE_BROKER_URL: this.engineUrl }),
       ...environmentOf([...(template?.env ?? []), ...(spec.env ?? [])]),
+      ...(record.policy && config.agent_policy_hook && { [POLICY_VARIABLE]: "1" }),
       // Last, because it is also how the session's stray processes are found.
       [SESSION_ID_VARIABLE]: id,
     };
@@ -102,6 +105,7 @@ export class Launcher {
       role,
       keepAwake: role === "oversight",
       workItem: workItemLabel(spec.work_item),
+      policy: policyOf(spec.policy),
       ...{ stop: null, exitCode: null, endedAt: null, lastOutputAt: null, blocked: null, launch: null, agent: null },
       ...{ signals: null, dialog: null, conversation: null, transcript: null, homes: null, lastReply: null },
       economics: null,

@@ -12,6 +12,7 @@ import type { HostClient } from "../pty/host-client.ts";
 import { LOST_EXIT_CODE, type Terminal } from "../pty/terminal.ts";
 import { type Launcher, SESSION_ID_VARIABLE, sessionName } from "./launch.ts";
 import type { SessionEvent, SessionSpec } from "./model.ts";
+import { policyOf } from "./policy.ts";
 import { Session, type SessionContext } from "./session.ts";
 import type { SessionStore } from "./store.ts";
 import type { SessionRecord } from "./tables.ts";
@@ -101,7 +102,8 @@ export class SessionRegistry {
     const id = crypto.randomUUID();
     this.starting++;
     try {
-      const { record, spawn } = await launcher.plan(id, spec);
+      const policy = policyOf(spec.policy, this.find(caller.sessionId ?? "")?.record.policy) ?? undefined;
+      const { record, spawn } = await launcher.plan(id, { ...spec, policy });
       // The record comes first, so that a crash cannot leave a process that nobody knows of.
       store.insert(record);
       const issued = await credentials.issue(id, "VOGT_HTTP_TOKEN" in spawn.env);

@@ -170,6 +170,7 @@ export class Session {
       role: record.role === "worker" ? undefined : record.role,
       keep_awake: record.keepAwake || undefined,
       work_item: record.workItem ?? undefined,
+      policy: record.policy ?? undefined,
       economics: record.economics ?? undefined,
       resources: this.alive ? this.resources : undefined,
       ...this.needs(),

@@ -5,6 +5,7 @@ import type { Blocked, Conversation, Role } from "./agent-model.ts";
 import type { KeptSignals } from "./agent-signals.ts";
 import type { Activity, StopRequest } from "./model.ts";
 import type { OpenDialog } from "./open-dialog.ts";
+import type { Policy } from "./policy.ts";
 import type { Economics } from "./usage-model.ts";
 
 /** Times are epoch milliseconds. */
@@ -31,6 +32,7 @@ export const sessions = sqliteTable("sessions", {
   role: text().$type<Role>().notNull().default("worker"),
   keepAwake: integer({ mode: "boolean" }).notNull().default(false),
   workItem: text(),
+  policy: text({ mode: "json" }).$type<Policy>(),
   blocked: text({ mode: "json" }).$type<Blocked>(),
   /** Null unless the engine started an agent in it. */
   launch: text({ mode: "json" }).$type<AgentLaunch>(),

@@ -19,6 +19,8 @@ type Flags = JsonFlag &
     task?: string;
     permissionMode?: SessionSpec["permission_mode"];
     workItem?: string;
+    protect?: string[];
+    forbid?: string[];
   };
 
 export const newSession: Register = (program) =>
@@ -42,6 +44,8 @@ export const newSession: Register = (program) =>
     .addOption(new Option("--permission-mode <mode>").choices(["default", "accept-edits", "bypass"]))
     .addOption(new Option("--role <role>").choices(["worker", "oversight"]))
     .option("--work-item <label>", "the work item that it serves")
+    .option("--protect <branch>", "refuse its agent merges, and pushes to this branch; may be repeated", addEntry)
+    .option("--forbid <pattern>", "refuse its agent git and gh commands with this text; may be repeated", addEntry)
     .addOption(jsonOption())
     .addHelpText(
       "after",
@@ -59,7 +63,7 @@ async function start(engine: Connection, operands: string[], flags: Flags): Prom
   const name = given ?? freeName(others, basename(command[0] ?? "") || template || "shell");
   const { task, model, effort, resume, role, permissionMode: permission_mode, workItem: work_item } = flags;
   const prompt = task && briefOf(task === "-" ? await readStdin() : task);
-  const ofAgent = { prompt, model, effort, resume, role, permission_mode, work_item };
+  const ofAgent = { prompt, model, effort, resume, role, permission_mode, work_item, policy: policyIn(flags) };
   const spec: SessionSpec = {
     ...ofAgent,
     name,
@@ -107,6 +111,16 @@ async function hasOwnDirectory(engine: Connection, template: string | undefined)
   const { session_templates } = await engine.call<PublicConfig>("GET", "/api/config");
   const { findTemplate } = await import("../../sessions/templates.ts");
   return findTemplate(session_templates, template).cwd !== null;
+}
+
+function policyIn({ protect, forbid }: Flags): SessionSpec["policy"] {
+  return (
+    (protect ?? forbid) && { forbidden_text: forbid, merge_deploys_prod: Boolean(protect), main_branches: protect }
+  );
+}
+
+function addEntry(given: string, earlier: string[] = []): string[] {
+  return [...earlier, given];
 }
 
 function addVariable(given: string, earlier: EnvPairs = []): EnvPairs {

@@ -84,6 +84,7 @@ export const SETTINGS = {
   screen_idle_after_ms: setting(value.integer(10, HOUR_MS), () => 10_000),
   agent_rules_file: optional(value.path),
   agent_mcp: setting(value.flag, () => true),
+  agent_policy_hook: setting(value.flag, () => true),
   agent_quiet_onboarding: setting(value.flag, () => true),
   agent_claude_settings: optional(value.pathOrOff),
   agent_opencode_config: optional(value.pathOrOff),
