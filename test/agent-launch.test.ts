@@ -101,6 +101,14 @@ describe("options", () => {
     await agent.start({ template: "claude", permission_mode: "accept-edits", role: "worker" });
   });
 
+  test("an agent reaches the engine past the user's proxy", async () => {
+    const env = [
+      ["HTTP_PROXY", "http://127.0.0.1:1"],
+      ["no_proxy", "intranet"],
+    ];
+    expect((await started({ template: "claude", env })).env.NO_PROXY).toBe("intranet,127.0.0.1");
+  });
+
   test("a command that is not the terminal interface gets only what was asked for", async () => {
     expect((await started({ command: ["codex", "exec", "hello"], model: "m" })).args).toEqual([
       "exec",
@@ -194,6 +202,26 @@ describe("a brief", () => {
     expect(existsSync(brief)).toBe(true);
     await api.delete(`/api/sessions/${id}`);
     expect([brief, guide, join(engine.stateDir, "launch", id)].filter(existsSync)).toEqual([]);
+  });
+
+  test("is not taken for done by an agent that spins, says that it is idle, and only then begins", async () => {
+    const path = join(engine.home, "slow/claude");
+    const step = (printed) => `printf '${printed}'; read -s`;
+    const steps = ["✻ Starting…", ...["idle", "working", "done"].map((state) => String.raw`\e]7501;state=${state}\a`)];
+    mkdirSync(dirname(path));
+    writeFileSync(path, ["#!/bin/bash", ...steps.map(step)].join("\n"), { mode: 0o755 });
+    using events = await api.events();
+    const id = await api.start({ command: [path], prompt: "x" });
+    const explained = (signals) =>
+      eventually(async () => expect((await api.get(`/api/sessions/${id}/explain`)).signals).toMatchObject(signals));
+    await explained({ screen: expect.stringMatching(/^working/) });
+    for (const state of ["idle", "working", "done"]) {
+      expect((await api.summary(id)).activity).toBe("running");
+      await api.type(id, "\r");
+      await explained({ status_report: `state=${state}` });
+    }
+    await events.find((event) => event.type === "turn-finished" && event.id === id);
+    expect(events.items.filter((event) => event.type === "turn-finished" && event.id === id)).toHaveLength(1);
   });
 
   test("reaches Klaudia as an interactive prompt, and any other program as a variable; a blank one is none", async () => {

@@ -45,6 +45,12 @@ test("a session reports itself blocked, and is given a role and a work item", as
   });
 });
 
+test("a hook goes to the engine, and not to the user's proxy", async () => {
+  using proxy = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response("taken") });
+  const agent = await startOutlineAgent(engine, { flags: ["hooks"], env: [["HTTP_PROXY", proxy.url.origin]] });
+  expect((await api.summary(agent.id)).conversation).toEqual({ agent: "claude", id: "conversation-1" });
+});
+
 describe("setup", () => {
   function home(files) {
     const dir = join(engine.home, crypto.randomUUID());

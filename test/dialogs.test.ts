@@ -83,6 +83,27 @@ describe("a dialog", () => {
     expect(agent.chosen()).toHaveLength(1);
   });
 
+  test("that is asked again, word for word, after a key in the terminal is a new question", async () => {
+    const menu = String.raw`Do you want to proceed?\n❯ 1. Yes\n  2. No\n`;
+    const id = await api.run(`stty -echo; printf '${menu}'; read; read; echo answered twice; sleep 300`);
+    const first = await api.question(id);
+    await api.type(id, "\r");
+    expect(await api.refusal("POST", `/api/inbox/${first.id}/answer`, { option: 1 })).toStartWith("409");
+    const second = await api.question(id, (item) => item.id !== first.id);
+    await api.post(`/api/inbox/${second.id}/answer`, { option: 1 });
+    await api.screenShows(id, "answered twice");
+  });
+
+  test("answered in the Inbox is audited with its session and question, and without its command", async () => {
+    const menu = String.raw`Do you want to proceed?\n1. Yes\n2. Yes, and do not ask again for: mysql -phunter2\n`;
+    const id = await api.run(`printf '${menu}'; read; echo over; sleep 300`);
+    const item = await api.question(id);
+    await api.post(`/api/inbox/${item.id}/answer`, { option: 2 });
+    expect((await api.get(`/api/audit?target=${item.id}`)).entries.map(({ detail }) => detail)).toEqual([
+      { session_id: id, kind: "approval", question: item.question, option: 2, label: "Yes, and do not ask again for" },
+    ]);
+  });
+
   test("keeps its id, and the whole command from its hook, through a resize and a restart", async () => {
     await using own = await startEngine();
     const agent = await startOutlineAgent(own, { flags: ["hooks"] });
@@ -182,6 +203,27 @@ describe("a permission prompt", () => {
     agent.act("ask git push");
     await api.reaches(agent.id, "awaiting-approval");
     expect(await asAgent.refusal("POST", route(agent.id, "input"), { text: "\r" })).toStartWith("403");
+  });
+
+  test("cannot be resized out of sight by an agent", async () => {
+    const agent = await startOutlineAgent(engine);
+    await agent.ask("git push");
+    using viewer = await attach(asAgent, agent.id);
+    viewer.send({ type: "resize", cols: 4, rows: 1 });
+    expect((await viewer.frame("input-refused")).reason).toStartWith("person required");
+    expect(await api.screen(agent.id)).toMatchObject({ cols: 120, activity: "awaiting-approval" });
+  });
+
+  test("is guarded while it is wiped to be painted again", async () => {
+    const paint = String.raw`printf 'Do you want to proceed?\n❯ 1. Yes\n  2. No\n'; sleep 0.05; printf '\e[H\e[2J'; sleep 0.05`;
+    const id = await api.run(`while :; do ${paint}; done`);
+    await api.question(id);
+    const wiped = async () => expect((await api.screen(id)).lines.join("")).toBe("");
+    for (let tries = 0; tries < 5; tries++) {
+      await eventually(wiped);
+      expect(await asAgent.refusal("POST", route(id, "input"), { text: "\r" })).toStartWith("403");
+    }
+    await api.delete(`/api/sessions/${id}`);
   });
 
   test("cannot be passed off as a start-up gate, which an agent may answer", async () => {

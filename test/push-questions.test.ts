@@ -66,6 +66,10 @@ describe("Allow and Deny", () => {
     expect(entries.map(({ actor, outcome }) => `${actor} ${outcome}`).sort()).toEqual(
       ["conflict", "conflict", "ok"].map((outcome) => `human:writer ${outcome}`),
     );
+    expect(entries.find(({ outcome }) => outcome === "ok").detail).toMatchObject({
+      session_id: item.session_id,
+      label: "Yes",
+    });
     using database = new Database(join(engine.stateDir, "engine.db"), { readonly: true });
     expect(database.serialize().includes(message.buttons.token)).toBe(false);
     expect(engine.output).not.toContain(message.buttons.token);

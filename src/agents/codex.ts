@@ -13,6 +13,13 @@ const HOOK_EVENTS = ["SessionStart", "UserPromptSubmit", "PermissionRequest", "S
 /** What Codex calls the source of the settings given with -c. */
 const FLAGS_SOURCE = "/<session-flags>/config.toml";
 const UNASKED = { tools: Object.fromEntries(UNASKED_TOOLS.map((tool) => [tool, { approval_mode: "approve" }])) };
+/** Codex offers a newer model before it starts on one of these, unless that very offer is on record as seen. */
+export const MODEL_OFFERS: Record<string, string> = {
+  "gpt-5.5": "gpt-6-sol",
+  "gpt-5.6-luna": "gpt-6-luna",
+  "gpt-5.6-sol": "gpt-6-sol",
+  "gpt-5.6-terra": "gpt-6-sol",
+};
 
 const codexHome = (env: Environment): string => env.CODEX_HOME || join(env.HOME ?? homedir(), ".codex");
 
@@ -44,7 +51,7 @@ export const codex: Adapter = {
     const handler = hookHandler(enginePath, "codex");
     const settings = {
       hooks: { ...hookTable(HOOK_EVENTS, handler), state: trustOf(handler, FLAGS_SOURCE, () => 0) },
-      ...(quiet && { projects: { [cwd]: { trust_level: "trusted" } } }),
+      ...(quiet && { projects: { [cwd]: { trust_level: "trusted" } }, notice: { model_migrations: MODEL_OFFERS } }),
     };
     // `setup` may have registered the same server over stdio, and the two would be merged into one that is neither.
     const server = mcpUrl && { url: mcpUrl, bearer_token_env_var: "VOGT_HTTP_TOKEN", ...UNASKED };

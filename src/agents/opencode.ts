@@ -51,7 +51,6 @@ export const opencode: Adapter = {
   start({ env, policy, permissionMode, readable, enginePath, mcpUrl, file }) {
     const posture = permissionMode ? { permission: PERMISSIONS[permissionMode] } : policy;
     const config = merged(posture, callersConfig(env));
-    const outside = objectOf(config.permission).external_directory;
     const briefs = Object.fromEntries(readable.map((path) => [join(dirname(path), "*"), "allow"]));
     const server = {
       type: "remote",
@@ -60,12 +59,10 @@ export const opencode: Adapter = {
       headers: { Authorization: "Bearer {env:VOGT_HTTP_TOKEN}" },
     };
     const ours = {
-      plugin: [Bun.pathToFileURL(file("plugin.js", plugin(enginePath, false))).href],
+      plugin: [
+        Bun.pathToFileURL(file("plugin.js", plugin(enginePath, readable.length > 0 ? allowing(briefs) : ""))).href,
+      ],
       mcp: mcpUrl && { [MCP_SERVER_NAME]: server },
-      permission:
-        readable.length > 0 && outside !== "allow"
-          ? { external_directory: { "*": textOf(outside), ...briefs } }
-          : undefined,
     };
     return { args: [], env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(merged(config, ours)) } };
   },
@@ -82,7 +79,10 @@ export const opencode: Adapter = {
   },
 
   setup: (env, enginePath) => [
-    ownFileEdit(join(xdg(env, "XDG_CONFIG_HOME", ".config"), "plugins/vogt-engine.js"), plugin(enginePath, true)),
+    ownFileEdit(
+      join(xdg(env, "XDG_CONFIG_HOME", ".config"), "plugins/vogt-engine.js"),
+      plugin(enginePath, addingMcpServer(enginePath)),
+    ),
   ],
 };
 
@@ -99,10 +99,23 @@ function query(file: string, sql: string, ...values: (string | number)[]): Json[
   return database.query<Json, (string | number)[]>(sql).all(...values);
 }
 
+/** Done on the finished config: as a layer of it, these would replace a user's plain "deny" or "allow". */
+function allowing(directories: Json): string {
+  return `
+      const table = (rules) => (typeof rules === "string" ? { "*": rules } : { ...rules });
+      config.permission = table(config.permission);
+      config.permission.external_directory = { ...table(config.permission.external_directory), ...${JSON.stringify(directories)} };
+    `;
+}
+
+function addingMcpServer(enginePath: string): string {
+  const server = { [MCP_SERVER_NAME]: { type: "local", command: [enginePath, "mcp"] } };
+  return ` config.mcp = { ...${JSON.stringify(server)}, ...config.mcp }; `;
+}
+
 /** Hands OpenCode's events to `vogt-engine hook`, in order. Its HTTP API would do, but lets the agent answer itself. */
-function plugin(enginePath: string, addsMcpServer: boolean): string {
+function plugin(enginePath: string, configures: string): string {
   const engine = JSON.stringify(enginePath);
-  const server = `config.mcp = { "${MCP_SERVER_NAME}": { type: "local", command: [${engine}, "mcp"] }, ...config.mcp };`;
   return `// Written by vogt-engine, to tell it when OpenCode works, waits or asks.
 import { execFile } from "node:child_process";
 
@@ -113,7 +126,7 @@ export const VogtEngine = async () => {
   const send = (event) => (resolve) =>
     execFile(${engine}, ["hook", "opencode"], resolve).stdin.on("error", resolve).end(JSON.stringify(event));
   return {
-    config: async (config) => {${addsMcpServer ? ` ${server} ` : ""}},
+    config: async (config) => {${configures}},
     event: async ({ event }) => {
       const { info, sessionID, status, id } = event.properties ?? {};
       if (event.type.startsWith("session.") && info?.parentID) shared.subagents.add(info.id);

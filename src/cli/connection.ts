@@ -1,5 +1,6 @@
 import { httpUrl } from "../platform/config/values.ts";
 import { CommandError, messageOf } from "../platform/errors.ts";
+import { proxyExemption } from "../platform/proxy.ts";
 import { EXIT, exitCodeOfStatus, usageError } from "./exit-codes.ts";
 import { type GlobalFlags, insideSession, localPaths, runningEngine } from "./local-engine.ts";
 import { printable } from "./output.ts";
@@ -81,7 +82,7 @@ function namedEngine(given: string): Source {
   } catch (error) {
     throw usageError(`VOGT_ENGINE_URL: ${messageOf(error)}`);
   }
-  if (isLoopback(new URL(url).hostname)) bypassProxy(url);
+  if (isLoopback(new URL(url).hostname)) Object.assign(process.env, proxyExemption(url, process.env));
   return {
     url: () => url,
     async target() {
@@ -103,7 +104,7 @@ function localEngine(flags: GlobalFlags): Source {
         EXIT.unreachable,
       );
     }
-    bypassProxy(info.url);
+    Object.assign(process.env, proxyExemption(info.url, process.env));
     return info;
   };
   return {
@@ -133,12 +134,6 @@ function givenToken(): string | undefined {
 
 export function isLoopback(hostname: string): boolean {
   return /^(127(\.\d+){3}|localhost|\[?::1\]?)$/.test(hostname);
-}
-
-/** HTTP_PROXY would otherwise be handed the token of an engine on this machine. */
-function bypassProxy(url: string): void {
-  const hosts = new Set([process.env.no_proxy, process.env.NO_PROXY].flatMap((list) => (list ? list.split(",") : [])));
-  process.env.no_proxy = process.env.NO_PROXY = [...hosts.add(new URL(url).hostname)].join(",");
 }
 
 function unreachable(url: string, cause: unknown): CommandError {

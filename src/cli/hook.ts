@@ -1,5 +1,6 @@
 import { selfCommand } from "../platform/build-info.ts";
 import { retry } from "../platform/deadline.ts";
+import { proxyExemption } from "../platform/proxy.ts";
 
 const FIRST_TRY_MS = 1500;
 const REPLY_END_CHARS = 200;
@@ -19,6 +20,7 @@ export async function runHook(agent: string, retriedFrom: string | undefined): P
   const input = await Bun.stdin.text();
   // A `claude -p` that the session's agent runs as a tool is not the session's conversation.
   if (!url || !token || (agent === "claude" && entry !== "cli")) return;
+  Object.assign(process.env, proxyExemption(url, process.env));
   const { prompt: _typed, ...event } = JSON.parse(input);
   event.last_assistant_message &&= event.last_assistant_message.slice(-REPLY_END_CHARS);
 

@@ -1,12 +1,15 @@
 import { Type } from "@sinclair/typebox";
-import { operation } from "../platform/operation.ts";
+import { type Call, operation } from "../platform/operation.ts";
 import { OK, Ok } from "../platform/schema.ts";
+import { auditedQuestion } from "./audit.ts";
 import type { Inbox } from "./inbox.ts";
 import { InboxItem, InboxReply } from "./model.ts";
 
 export type InboxOperations = ReturnType<typeof inboxOperations>;
 
 export function inboxOperations(inbox: Inbox) {
+  // An answered question has left the Inbox by the time that it is audited.
+  const asked = new WeakMap<Call, InboxItem | undefined>();
   return {
     list: operation({
       id: "inbox.list",
@@ -27,12 +30,17 @@ export function inboxOperations(inbox: Inbox) {
       params: Type.Object({ id: Type.String({ maxLength: 128 }) }),
       body: InboxReply,
       response: Ok,
-      run: async ({ params, body }, { caller }) => {
-        await inbox.answer(params.id, body, caller);
+      run: async ({ params, body }, call) => {
+        asked.set(call, inbox.find(params.id));
+        await inbox.answer(params.id, body, call.caller);
         return OK;
       },
-      audit: ({ body: { option, label, text } }) => ({
-        detail: { option, label, bytes: text && Buffer.byteLength(text) },
+      audit: ({ body: { option, label, text } }, _, call) => ({
+        detail: {
+          ...auditedQuestion(asked.get(call), option),
+          ...(label && { label }),
+          bytes: text && Buffer.byteLength(text),
+        },
       }),
     }),
   };

@@ -1,7 +1,7 @@
 const SECRETS = [
   /-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(-----END [A-Z ]*PRIVATE KEY-----|$)/g,
   /\b(vogt_|sk-|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|npm_)[\w-]{20,}/g,
-  /\bAKIA[0-9A-Z]{16}\b|\beyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}/g,
+  /\bAKIA[0-9A-Z]{16}\b|(?<![\w-])eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}/g,
   /(?<=\bbearer )[\w.~+/=-]{16,}|(?<=:\/\/[^/\s:@]{0,100}:)[^/\s@]{1,200}(?=@)/gi,
   /(?<=(TOKEN|SECRET|PASSWORD|API_KEY)=["']?)[^\s"'$<][^\s"']{7,}/g,
 ];

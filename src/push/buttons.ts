@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { and, eq, isNull, lt } from "drizzle-orm";
 import { digestOf } from "../auth/tokens.ts";
+import { auditedQuestion } from "../inbox/audit.ts";
 import type { Inbox } from "../inbox/inbox.ts";
 import type { InboxItem } from "../inbox/model.ts";
 import { authorize, type Caller, requirePerson } from "../platform/access.ts";
@@ -64,7 +65,7 @@ export class AnswerButtons {
   }
 
   async press(token: string, action: ButtonAction, call: Call): Promise<void> {
-    const { database, subscriptions, audit } = this.parts;
+    const { database, inbox, subscriptions, audit } = this.parts;
     const record = database
       .select()
       .from(pushButtons)
@@ -77,7 +78,9 @@ export class AnswerButtons {
     if (!record || !subscription)
       throw new Refusal("unauthorized", "this button is no longer valid; nothing was typed");
 
-    const note = { target: record.itemId, detail: { action, subscription: subscription.id } };
+    const item = inbox.find(record.itemId);
+    const asked = auditedQuestion(item, item?.options.find(({ effect }) => effect === action)?.number);
+    const note = { target: record.itemId, detail: { ...asked, action, subscription: subscription.id } };
     const audited = { ...call, caller: subscription.owner };
     try {
       await this.answer(record, action, await subscriptions.authenticate(subscription));

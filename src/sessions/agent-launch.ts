@@ -7,6 +7,7 @@ import { writeFileAtomic } from "../platform/atomic-write.ts";
 import type { Config } from "../platform/config/load.ts";
 import { messageOf, Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
+import { proxyExemption } from "../platform/proxy.ts";
 import { type StatePaths, statePaths } from "../platform/state-paths.ts";
 import { workspaceDirectory } from "../platform/workspace.ts";
 import type { Conversation } from "./agent-model.ts";
@@ -101,7 +102,7 @@ export class AgentLauncher {
     return {
       command: around([...started.args, ...last, ...prompt]),
       cwd,
-      env: { ...env, PWD: cwd, ...started.env },
+      env: { ...env, PWD: cwd, ...(engineUrl && proxyExemption(engineUrl, env)), ...started.env },
       launch: { agent: adapter.name, model, effort, permissionMode, briefed: prompt.length > 0 },
       conversation: conversationId ? { agent: adapter.name, id: conversationId } : null,
     };

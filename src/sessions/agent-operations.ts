@@ -7,7 +7,7 @@ import type { Log } from "../platform/log.ts";
 import { operation } from "../platform/operation.ts";
 import { nullable, OK, Ok } from "../platform/schema.ts";
 import { AnswerRequest, AnswerResult, Conversation, Explanation, Replies, Role } from "./agent-model.ts";
-import { answerDialog } from "./answer.ts";
+import { answerDialog, auditedAnswer } from "./answer.ts";
 import { linkConversation, noteLastReply, readReplies } from "./conversations.ts";
 import { SessionSummary } from "./model.ts";
 import { SessionParams } from "./operations.ts";
@@ -41,10 +41,7 @@ export function agentOperations(registry: SessionRegistry, catalogue: AgentCatal
       audit: ({ body }, result, { caller }) => ({
         detail: {
           kind: result?.kind,
-          question: result?.question,
-          option: result?.chosen.number ?? body.option,
-          // Some labels go on to quote the command.
-          label: result?.chosen.label.split("`", 1)[0],
+          ...auditedAnswer(result?.question, result?.chosen ?? { number: body.option }),
           person: typistOf(caller, body.person).isPerson,
         },
       }),

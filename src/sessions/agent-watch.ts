@@ -3,7 +3,7 @@ import { type Verdict, weigh } from "../agents/verdict.ts";
 import type { Signal } from "./agent-model.ts";
 import { AgentSignals, type Observation } from "./agent-signals.ts";
 import type { Activity } from "./model.ts";
-import { identify, type OpenDialog } from "./open-dialog.ts";
+import { identify, needsPerson, type OpenDialog } from "./open-dialog.ts";
 import type { Session } from "./session.ts";
 
 /** An agent takes a moment to show that it has taken a prompt, and a wait in that moment must not find it ready. */
@@ -13,6 +13,8 @@ const AFTER_START_WITH_BRIEF_MS = 10_000;
 const STEADY_MS = 400;
 /** Codex says that it is blocked, and then holds its dialog back for a second after the last key. */
 const UNDRAWN_DIALOG_MS = 2000;
+/** A dialog that is still there this long after a key that can answer it is asked anew. */
+const AFTER_ANSWERING_KEY_MS = 1000;
 
 export type Assessment = {
   /** Undefined when no agent speaks, and the output alone must tell. */
@@ -37,12 +39,15 @@ export class AgentWatch {
   showing: OpenDialog | null = null;
 
   hasAssessed = false;
+  /** The dialog that a key in the terminal may just have answered. An identical one can follow with no gap. */
+  keyedDialogId: string | undefined;
 
   private settled: Verdict["state"] | undefined;
   private changing: { to: Verdict["state"] | undefined; since: number } | undefined;
-  private expectsWork: { forMs: number; from?: number } | undefined;
+  private expectsWork: { forMs: number; from?: number; sighted?: boolean } | undefined;
   private typedSinceDialog = false;
   private timer: Timer | undefined;
+  private renewal: Timer | undefined;
 
   constructor(
     private readonly session: Session,
@@ -54,6 +59,22 @@ export class AgentWatch {
     if (dialog) this.settled = "dialog";
     else if (agent && outputEnd > 0) this.settled = activity === "running" ? "working" : "ready";
     if (launch?.briefed && outputEnd === 0) this.expectsWork = { forMs: AFTER_START_WITH_BRIEF_MS };
+  }
+
+  /** The dialog that a key would land on. One that has left the screen with nothing typed may only be repainting. */
+  get guarded(): OpenDialog | null {
+    return this.showing ?? (this.typedSinceDialog ? null : this.session.record.dialog);
+  }
+
+  /** A key that can answer a permission prompt is about to be typed, other than by `answerDialog`. */
+  keyed(): void {
+    const { dialog } = this.session.record;
+    if (!dialog || !needsPerson(dialog)) return;
+    this.keyedDialogId = dialog.id;
+    clearTimeout(this.renewal);
+    this.renewal = setTimeout(() => {
+      if (this.session.record.dialog?.id === dialog.id) this.session.renewDialog();
+    }, AFTER_ANSWERING_KEY_MS);
   }
 
   typed(submits: boolean): void {
@@ -71,7 +92,7 @@ export class AgentWatch {
     this.showing = verdict?.dialog
       ? identify(verdict.dialog, record.dialog, this.signals.requests, agent !== undefined)
       : null;
-    if (verdict?.state === "working" || verdict?.state === "dialog") this.expectsWork = undefined;
+    if (verdict) this.followExpectedWork(verdict);
 
     const before = this.settled;
     const unsteadyForMs = this.settle(verdict);
@@ -92,12 +113,13 @@ export class AgentWatch {
       activity: expectedForMs ? "running" : this.settled && activities[this.settled],
       dialog,
       agent: agent?.name,
-      turnFinished: before === "working" && this.settled === "ready",
+      turnFinished: before === "working" && this.settled === "ready" && !expectedForMs,
     };
   }
 
   stop(): void {
     clearTimeout(this.timer);
+    clearTimeout(this.renewal);
   }
 
   /** Takes the verdict, or gives how much longer it must hold before it is believed. */
@@ -121,6 +143,14 @@ export class AgentWatch {
     if (verdict && verdict.signal !== "screen" && !(verdict.signal === "hook" && dialog)) return false;
     if (this.settled === "dialog") return !this.typedSinceDialog || verdict?.state === "ready";
     return this.settled === "working" && verdict?.state !== "working" && this.observation.agent !== undefined;
+  }
+
+  /** Claude Code draws its spinner, then reports that it is idle, and only then takes up its first prompt. */
+  private followExpectedWork({ state, signal }: Verdict): void {
+    if (!this.expectsWork) return;
+    if (state === "working" && signal !== "status-report") this.expectsWork.sighted = true;
+    else if (state !== "ready" || (this.expectsWork.sighted && signal !== "status-report"))
+      this.expectsWork = undefined;
   }
 
   private workExpectedForMs(): number | undefined {

@@ -1,6 +1,7 @@
 import type { Option } from "../agents/screen/menus.ts";
 import { retry } from "../platform/deadline.ts";
 import { Refusal } from "../platform/errors.ts";
+import { maskSecrets } from "../platform/mask-secrets.ts";
 import type { AnswerRequest, AnswerResult } from "./agent-model.ts";
 import { checkTypist, type Input, refuseUnless, type Typist, typeInto, writeChecked } from "./input.ts";
 import type { OpenDialog } from "./open-dialog.ts";
@@ -76,6 +77,14 @@ export function choose<Choice extends Pick<Option, "number" | "label">>(
   throw new Refusal("conflict", `${JSON.stringify(option ?? label)} ${fault}; the options are: ${menu}`);
 }
 
+/** What the audit log keeps of an answer. Some labels go on to quote the command, which may hold a secret. */
+export function auditedAnswer(
+  question: string | undefined,
+  { number, label }: Partial<Option>,
+): Record<string, unknown> {
+  return { question: question && maskSecrets(question), option: number, label: label?.split(/ ?`|:| for /, 1)[0] };
+}
+
 class Chooser {
   constructor(
     private readonly session: Session,
@@ -137,6 +146,8 @@ class Chooser {
       const offered = showing?.options.some(({ number }) => number === this.chosen.number);
       if (showing?.id !== this.dialog.id || !offered)
         throw new Refusal("conflict", "the dialog changed; nothing was chosen");
+      if (this.session.watch.keyedDialogId === showing.id)
+        throw new Refusal("conflict", "a key in the terminal may just have answered this; nothing was chosen");
       checkTypist(this.session, this.typist);
       return Buffer.from(key());
     });

@@ -8,7 +8,7 @@ import type { SocketHandler, SocketOpening, SocketRoute } from "../platform/sock
 import { firstProblem, validate } from "../platform/validate.ts";
 import { classifyReply } from "../screen/replies.ts";
 import { type AuthFrame, CLOSE_AUTH_TIMEOUT, CLOSE_NO_SESSION, CLOSE_UNAUTHORIZED } from "./attach-frames.ts";
-import { typeInto } from "./input.ts";
+import { checkTypist, typeInto } from "./input.ts";
 import { Cols, Rows } from "./model.ts";
 import type { Attention, Presence } from "./presence.ts";
 import type { SessionRegistry } from "./registry.ts";
@@ -157,6 +157,8 @@ class Attachment implements SocketHandler {
     switch (frame?.type) {
       case "resize":
         this.attempt(attached, "session.resize", () => {
+          // A smaller screen could hide the prompt from the check on the next key.
+          checkTypist(session, typistOf(attached.caller));
           if (Value.Check(Size, frame)) return session.terminal.resize(frame.cols, frame.rows);
           throw new Refusal("bad-request", `resize: ${firstProblem(Size, frame, "size")}`);
         });

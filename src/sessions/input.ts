@@ -27,7 +27,10 @@ export async function typeInto(session: Session, input: Input, typist: Typist): 
   if (bytes.length > MAX_INPUT_BYTES) {
     throw new Refusal("bad-request", `input of ${bytes.length} bytes is over the limit of ${MAX_INPUT_BYTES}`);
   }
-  if (typist.isPerson && !submit) return refuseUnless(await write(session, bytes, conditions));
+  if (typist.isPerson && !submit) {
+    if (canAnswer(bytes)) session.watch.keyed();
+    return refuseUnless(await write(session, bytes, conditions));
+  }
   await session.keyboard.take(bytes.length, async () => {
     const message = submit ? messageIn(bytes) : undefined;
     const check = (): void => {
@@ -38,6 +41,7 @@ export async function typeInto(session: Session, input: Input, typist: Typist): 
     let enterFollows = false;
     const outcome = await writeChecked(session, conditions, () => {
       check();
+      session.watch.keyed();
       if (message === undefined || !session.takesMessages) return submit ? Buffer.concat([bytes, enter]) : bytes;
       enterFollows = !session.screen.latestView.bracketedPaste;
       return enterFollows ? bytes : Buffer.from(`${PASTE_START}${message}${PASTE_END}\r`);
@@ -46,7 +50,7 @@ export async function typeInto(session: Session, input: Input, typist: Typist): 
     if (!enterFollows || outcome === "duplicate") return;
     await Bun.sleep(PAUSE_BEFORE_ENTER_MS);
     const confirm = (): Uint8Array => {
-      if (!session.watch.showing) return enter;
+      if (!session.watch.guarded) return enter;
       throw new Refusal("conflict", "a dialog opened after the text was typed; Enter was not pressed");
     };
     refuseUnless(await writeChecked(session, {}, confirm));
@@ -72,7 +76,7 @@ export async function writeChecked(
 }
 
 export function checkTypist({ watch }: Session, { name, isPerson }: Typist): void {
-  if (isPerson || !watch.showing || !needsPerson(watch.showing)) return;
+  if (isPerson || !watch.guarded || !needsPerson(watch.guarded)) return;
   throw new Refusal(
     "forbidden",
     `person required: the session shows a permission prompt, which ${name} may not answer; nothing was typed. ` +
@@ -88,6 +92,11 @@ export function refuseUnless(outcome: WriteOutcome): void {
     throw new Refusal("conflict", "the program is not reading its input fast enough; nothing was typed");
 }
 
+/** Enter, Esc or an option's own key; not an arrow, nor a report of the mouse or the focus. */
+function canAnswer(bytes: Uint8Array): boolean {
+  return bytes.length === 1 || bytes.includes(ENTER);
+}
+
 /** Undefined for keys alone, such as Down before Enter. Text loses any paste marks, which would end the paste early. */
 function messageIn(bytes: Uint8Array): string | undefined {
   const text = Buffer.from(bytes).toString();
@@ -97,7 +106,7 @@ function messageIn(bytes: Uint8Array): string | undefined {
 
 /** An agent's dialog ignores the text and takes the Enter as consent. A program that reads a line takes the word. */
 function checkNoDialog(session: Session, message: string): void {
-  const { showing } = session.watch;
+  const { guarded: showing } = session.watch;
   if (!showing) return;
   const readsLines = !session.takesMessages && !session.screen.latestView.bracketedPaste;
   const isAnswer = /^\w{1,7}$/.test(message) && [/^(\d+|y|n)$/i, AGREES, REFUSES].some((word) => word.test(message));

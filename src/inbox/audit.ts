@@ -1,0 +1,10 @@
+import { auditedAnswer } from "../sessions/answer.ts";
+import type { InboxItem } from "./model.ts";
+
+/** A question's id means nothing once it has closed, so the audit log is told whose it was and what a dialog asked. */
+export function auditedQuestion(item: InboxItem | undefined, option: number | undefined): Record<string, unknown> {
+  if (!item) return { option };
+  const { session_id, kind, question, options } = item;
+  const chosen = options.find(({ number }) => number === option) ?? { number: option };
+  return { session_id, kind, ...auditedAnswer(kind === "approval" ? question : undefined, chosen) };
+}

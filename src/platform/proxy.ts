@@ -1,0 +1,8 @@
+/** The variables that keep requests for `url` from the HTTP_PROXY of `env`, which would be handed their token. */
+export function proxyExemption(url: string, env: Record<string, string | undefined>): Record<string, string> {
+  if (!Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name))) return {};
+  const hosts = new Set([env.no_proxy, env.NO_PROXY].flatMap((list) => (list ? list.split(",") : [])));
+  // Most programs take a star only when it stands alone.
+  const list = hosts.has("*") ? "*" : [...hosts.add(new URL(url).hostname)].join(",");
+  return { no_proxy: list, NO_PROXY: list };
+}
