@@ -96,6 +96,14 @@ export type Adapter = Agent & {
   prompt(text: string): string[];
   /** The arguments of each posture that the agent has. */
   postures: Partial<Record<PermissionMode, string[]>>;
+  /** For a wake, which leaves out the command's own choice of a conversation and its first prompt. */
+  arguments: {
+    /** The flags that take no value. */
+    switches: RegExp;
+    firstRunFlags: RegExp;
+    /** Whether a word that belongs to no flag is a prompt or a conversation. */
+    firstRunWords: boolean;
+  };
   /** Matches a command line that turns the permission checks off by itself. */
   bypass: RegExp;
   start(start: Start): Started;

@@ -32,3 +32,20 @@ export function adapterIn(command: string[]): { adapter: Adapter; at: number } |
 export function isConversationId(id: string): boolean {
   return /^[\w.][\w.-]{0,127}$/.test(id);
 }
+
+/** Given again, these would repeat the first task or contradict the wake's own `resume`. */
+export function withoutFirstRunArguments(command: string[]): string[] {
+  const found = adapterIn(command);
+  if (!found) return command;
+  const { switches, firstRunFlags, firstRunWords } = found.adapter.arguments;
+  const own = command.slice(found.at + 1);
+  const takesValue = (word = ""): boolean => /^-[^=]*$/.test(word) && !switches.test(word);
+  const kept = own.filter((word, at) => {
+    if (word.startsWith("-")) return !firstRunFlags.test(word.split("=", 1)[0] ?? "");
+    if (takesValue(own[at - 1])) return !firstRunFlags.test(own[at - 1] ?? "");
+    // In the middle, it may be a further value of a flag that takes several.
+    const isAlone = at === own.length - 1 || !own.slice(0, at).some(takesValue);
+    return !(firstRunWords && isAlone);
+  });
+  return [...command.slice(0, found.at + 1), ...kept];
+}

@@ -36,6 +36,11 @@ export const claude: Adapter = {
   resume: (id) => ({ last: ["--resume", id] }),
   prompt: (text) => [text],
   postures: { "accept-edits": ["--permission-mode", "acceptEdits"], bypass: ["--dangerously-skip-permissions"] },
+  arguments: {
+    switches: /^(-c$|--(allow-|dangerously-|no-|strict-|disable-|verbose|continue|ide|chrome|fork-session|bare|brief))/,
+    firstRunFlags: /^(-[crw]|--(continue|resume|session-id|fork-session|from-pr|worktree))$/,
+    firstRunWords: true,
+  },
   bypass: /dangerously-skip-permissions|bypassPermissions/,
 
   start(start) {

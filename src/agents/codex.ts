@@ -45,6 +45,11 @@ export const codex: Adapter = {
   resume: (id) => ({ first: ["resume", id] }),
   prompt: (text) => [text],
   postures: {},
+  arguments: {
+    switches: /^--(dangerously-|no-|strict-|search|oss|yolo|approve-for-me|last|all|worktree)/,
+    firstRunFlags: /^(-i|--(image|last|all|worktree))$/,
+    firstRunWords: true,
+  },
   bypass: /dangerously-bypass-approvals|--yolo|danger-full-access/,
 
   start({ cwd, ownArgs, enginePath, mcpUrl, quiet }) {

@@ -17,6 +17,11 @@ export const klaudia: Adapter = {
   prompt: (text) => [`--prompt-interactive=${text}`],
   // Its acceptEdits is another name for its autonomous mode, which is not what accept-edits means.
   postures: { bypass: ["--dangerously-skip-permissions"] },
+  arguments: {
+    switches: /^--(dangerously-|continue|new-session)/,
+    firstRunFlags: /^--(continue|resume|session-id|new-session|prompt-interactive)$/,
+    firstRunWords: false,
+  },
   bypass: /dangerously-skip-permissions|bypassPermissions/,
 
   start({ sessionId, ownArgs, resume }) {

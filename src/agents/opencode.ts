@@ -46,6 +46,11 @@ export const opencode: Adapter = {
   resume: (id) => ({ last: ["--session", id] }),
   prompt: (text) => ["--prompt", text],
   postures: { "accept-edits": [], bypass: [] },
+  arguments: {
+    switches: /^(-c$|--(no-|continue|fork|auto|pure|mini|mdns$|print-logs))/,
+    firstRunFlags: /^(-[cs]|--(continue|session|fork|prompt))$/,
+    firstRunWords: false,
+  },
   bypass: /--auto\b/,
 
   start({ env, policy, permissionMode, readable, enginePath, mcpUrl, file }) {

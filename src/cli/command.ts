@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import ms from "ms";
 import { SCOPES, type Scope } from "../platform/access.ts";
+import type { EnvPairs } from "../sessions/model.ts";
 import { type Connection, connect } from "./connection.ts";
 
 /** Adds one command to the program. An argument called `session` or `sessions` is completed by the shells. */
@@ -41,4 +42,17 @@ export function scopeOption(purpose: string): Option {
     if (!scope) throw new InvalidArgumentError(`Allowed choices are ${SCOPES.join(", ")}.`);
     return [...new Set([...earlier, scope])];
   });
+}
+
+export function variableOption(): Option {
+  return new Option("-e, --env <name[=value]>", "set a variable, or pass on your own; may be repeated").argParser(
+    addVariable,
+  );
+}
+
+function addVariable(given: string, earlier: EnvPairs = []): EnvPairs {
+  const [name = "", ...rest] = given.split("=");
+  const value = rest.length > 0 ? rest.join("=") : process.env[name];
+  if (value === undefined) throw new InvalidArgumentError("That variable is not set; give it as name=value.");
+  return [...earlier, [name, value]];
 }

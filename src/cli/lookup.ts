@@ -53,3 +53,8 @@ export function requireFreeName(others: SessionSummary[], name: string): void {
   const which = `${holder.alive ? "a" : "an ended"} session (${shortId(holder.id)})`;
   throw new CommandError(`${which} is already called ${quoted(holder.name)}; remove or rename it`, EXIT.refused);
 }
+
+export function requireAwake({ name, hibernation }: SessionSummary): void {
+  if (hibernation)
+    throw new CommandError(`${quoted(name)} is hibernated; resume it with: vogt-engine wake`, EXIT.unmet);
+}

@@ -7,6 +7,7 @@ import { audit } from "./commands/audit.ts";
 import { completion } from "./commands/completion.ts";
 import { doctor } from "./commands/doctor.ts";
 import { explain } from "./commands/explain.ts";
+import { fleet } from "./commands/fleet.ts";
 import { inbox } from "./commands/inbox.ts";
 import { kill } from "./commands/kill.ts";
 import { lastReply } from "./commands/last-reply.ts";
@@ -28,7 +29,7 @@ import { EXIT } from "./exit-codes.ts";
 /** In the order of --help. */
 const GROUPS: Record<string, Register[]> = {
   Sessions: [ls, newSession, attach, send, screen, wait, kill, rm, rename],
-  Agents: [inbox, answer, lastReply, marks, explain, setup],
+  Agents: [inbox, answer, lastReply, marks, fleet, explain, setup],
   Access: [token, user, share, audit],
   Engine: [engineCommands, open, doctor, completion],
 };
@@ -70,7 +71,7 @@ function engineCommands(program: Command): void {
 
   program
     .command("stop")
-    .description("end the engine, every session and the PTY host")
+    .description("end the engine and the PTY host; hibernate the agents, and end the other sessions")
     .action(async (_, command: Command) => (await import("./commands/stop.ts")).stop(command.optsWithGlobals()));
 
   program

@@ -5,6 +5,7 @@ import { codeOf } from "../platform/errors.ts";
 
 const TIMEOUT_MS = 5000;
 const EVENTS_TIMEOUT_MS = 10_000;
+const WAKE_TIMEOUT_MS = 30_000;
 export const EVENTS_PER_PAGE = 50;
 
 const WhoAmI = Type.Object({
@@ -60,6 +61,15 @@ export class CoreClient implements CoreTokenIssuer {
   async revokeSessionToken(sessionId: string): Promise<void> {
     const body = { engine_session_id: sessionId, revoke: true, reason: "the session ended" };
     await this.ask("/api/sessions/token", Type.Unknown(), { bearer: this.stackSecret, body });
+  }
+
+  async wakeSession(id: string): Promise<void> {
+    const body = { id, reason: "it is pinned awake" };
+    await this.ask("/api/sessions/wake", Type.Unknown(), {
+      bearer: this.stackSecret,
+      body,
+      timeoutMs: WAKE_TIMEOUT_MS,
+    });
   }
 
   private async ask<Schema extends TSchema>(

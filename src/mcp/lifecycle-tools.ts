@@ -1,12 +1,15 @@
 import { basename } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { oneOf } from "../platform/schema.ts";
-import { type Tool, type ToolResult, tool } from "../platform/tool.ts";
+import { type Tool, tool } from "../platform/tool.ts";
 import { briefOf } from "../sessions/brief.ts";
-import { SessionSpec, type SessionSummary } from "../sessions/model.ts";
+import { Budget } from "../sessions/fleet-model.ts";
+import { SessionSpec } from "../sessions/model.ts";
 import type { SessionOperations } from "../sessions/operations.ts";
 import { type Lookup, SessionRef } from "./lookup.ts";
-import { digestOf, label, rowOf } from "./shapes.ts";
+import { digestOf, label, reported, rowOf } from "./shapes.ts";
+
+const WORKER_BUDGET: Budget = { turns: 120, wall_clock_minutes: 90 };
 
 export function lifecycleTools(sessions: SessionOperations, lookup: Lookup): Tool[] {
   const { template, command, cwd, env, cols, rows, model, effort, resume, role, work_item } = SessionSpec.properties;
@@ -30,11 +33,21 @@ export function lifecycleTools(sessions: SessionOperations, lookup: Lookup): Too
         },
         ...{ model, effort, resume, role, work_item },
         policy: SessionSpec.properties.policy,
+        autopilot: Type.Optional(Type.Boolean({ description: "Default: on for a template with a task" })),
+        budget: Type.Optional({
+          ...Budget,
+          description: "Default for a worker template with a task: 120 turns, 90 minutes",
+        }),
         permission_mode: Type.Optional(oneOf(["default", "accept_edits", "bypass"])),
       },
       run: async ({ task, permission_mode: mode, ...spec }, call) => {
         const name = spec.name ?? (basename(spec.command?.[0] ?? "") || spec.template || "shell");
-        const brief = task?.trim() ? { prompt: briefOf(task) } : {};
+        const isDelegated = Boolean(task?.trim() && spec.template);
+        const {
+          autopilot = isDelegated,
+          budget = isDelegated && spec.role !== "oversight" ? WORKER_BUDGET : undefined,
+        } = spec;
+        const brief = { autopilot, budget, prompt: task?.trim() && briefOf(task, autopilot) };
         const summary = await call.invoke(sessions.create, {
           body: { ...spec, ...brief, name, permission_mode: mode?.replace("_", "-") },
         });
@@ -47,13 +60,15 @@ export function lifecycleTools(sessions: SessionOperations, lookup: Lookup): Too
 
     tool({
       name: "session_stop",
-      description: "End a session's processes. Its screen stays readable.",
+      description: "End a session's processes. Its screen stays readable, unless it was hibernated.",
       access: sessions.kill.access,
       effect: "destroys",
       input: { id: SessionRef },
       run: async (args, call) => {
-        const id = await lookup.id(call, args.id);
+        const before = await lookup.summary(call, args.id);
+        const { id } = before;
         await call.invoke(sessions.kill, { params: { id }, body: { reason: call.reason } });
+        if (before.hibernation) return reported("removed", before);
         const summary = await lookup.summary(call, id);
         return reported(summary.alive ? "stopping" : summary.activity, summary);
       },
@@ -86,8 +101,4 @@ export function lifecycleTools(sessions: SessionOperations, lookup: Lookup): Too
       },
     }),
   ];
-}
-
-function reported(deed: string, summary: SessionSummary): ToolResult {
-  return { text: `${deed} ${label(summary)}`, data: { session: rowOf(summary) } };
 }

@@ -46,7 +46,9 @@ export function overviewTools(sessions: SessionOperations, lookup: Lookup): Tool
         const swept = readsScreens ? await call.invoke(sessions.sweep, { query: { screen_lines: 1 } }) : [];
         const prompting = new Set(swept.flatMap(({ summary, ready }) => (ready ? summary.id : [])));
         const all = (await call.invoke(sessions.list))
-          .filter(({ alive, activity }) => (states?.length ? among(states, activity) : alive || include_stopped))
+          .filter(({ alive, activity }) =>
+            states?.length ? among(states, activity) : alive || activity === "hibernated" || include_stopped,
+          )
           .map(
             (summary): Sighting => ({
               summary,

@@ -1,22 +1,35 @@
 import type { InboxOperations } from "../inbox/operations.ts";
 import type { Tool } from "../platform/tool.ts";
 import type { AgentOperations } from "../sessions/agent-operations.ts";
+import type { HibernationOperations } from "../sessions/hibernation-operations.ts";
 import type { SessionOperations } from "../sessions/operations.ts";
 import type { SessionRegistry } from "../sessions/registry.ts";
+import type { SupervisionOperations } from "../supervision/operations.ts";
 import { agentTools } from "./agent-tools.ts";
+import { fleetTools } from "./fleet-tools.ts";
 import { lifecycleTools } from "./lifecycle-tools.ts";
 import { Lookup } from "./lookup.ts";
 import { overviewTools } from "./overview-tools.ts";
 import { terminalTools } from "./terminal-tools.ts";
 
-type Operations = { sessions: SessionOperations; agents: AgentOperations; inbox: InboxOperations };
+type Operations = {
+  sessions: SessionOperations;
+  agents: AgentOperations;
+  inbox: InboxOperations;
+  hibernation: HibernationOperations;
+  supervision: SupervisionOperations;
+};
 
-export function sessionTools({ sessions, agents, inbox }: Operations, registry: SessionRegistry): Tool[] {
+export function sessionTools(
+  { sessions, agents, inbox, hibernation, supervision }: Operations,
+  registry: SessionRegistry,
+): Tool[] {
   const lookup = new Lookup(sessions);
   return [
     ...lifecycleTools(sessions, lookup),
-    ...terminalTools(sessions, lookup, registry),
+    ...terminalTools(sessions, hibernation, lookup, registry),
     ...overviewTools(sessions, lookup),
     ...agentTools(agents, inbox, lookup),
+    ...fleetTools(hibernation, supervision, lookup),
   ];
 }

@@ -1,6 +1,8 @@
 // How a session is shown to an agent: as data, and as the fewest words.
 import ms from "ms";
+import type { ToolResult } from "../platform/tool.ts";
 import type { Approval, Blocked, Role } from "../sessions/agent-model.ts";
+import type { Hibernation } from "../sessions/fleet-model.ts";
 import type { Activity, Change, SessionScreen, SessionSummary } from "../sessions/model.ts";
 import { needsPerson } from "../sessions/open-dialog.ts";
 
@@ -38,6 +40,7 @@ export type SessionRow = Ids & {
   exit_code: number | null;
   approval: Approval | null;
   blocked: Blocked | null;
+  hibernation: Hibernation | null;
   role: Role;
   keep_awake: boolean;
   work_item: string | null;
@@ -66,7 +69,7 @@ export function idsOf(id: string): Ids {
 
 export function rowOf(summary: SessionSummary): SessionRow {
   const { id, name, cwd, template = null, command = null, activity, alive, exit_code } = summary;
-  const times = { started_at: summary.created_at, stopped_at: alive ? null : summary.activity_changed_at };
+  const times = { started_at: summary.created_at, stopped_at: exit_code === null ? null : summary.activity_changed_at };
   const {
     approval = null,
     blocked = null,
@@ -78,6 +81,7 @@ export function rowOf(summary: SessionSummary): SessionRow {
   const ofAgent = {
     approval,
     blocked,
+    hibernation: summary.hibernation ?? null,
     role,
     keep_awake,
     work_item,
@@ -97,7 +101,11 @@ export function digestOf(sighting: Sighting, { attention }: Verdict = judge(sigh
 export function judge({ summary, ready }: Sighting, stallMinutes: number = DEFAULT_STALL_MINUTES): Verdict {
   const verdict = (attention: Attention, attention_reason: string): Verdict => ({ attention, attention_reason });
   const { activity, alive, exit_code, command, approval, blocked, agent, last_output_at } = summary;
-  if (activity === "hibernated") return verdict("hibernated", "no process");
+  if (activity === "hibernated")
+    return verdict(
+      "hibernated",
+      summary.hibernation?.wake_error ? "its wake failed" : `${summary.hibernation?.trigger}`,
+    );
   if (!alive) return verdict("exited", activity === "stopped" ? "stopped" : `code ${exit_code}`);
   if (approval) return verdict("approval", `${approval.kind}: ${JSON.stringify(approval.question)}`);
   if (blocked) return verdict("blocked", JSON.stringify(blocked.reason));
@@ -154,4 +162,8 @@ export function changeLine({ session, kind, summary }: Change): string {
 /** The parts that have something to say, one to a line. */
 export function joinLines(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join("\n");
+}
+
+export function reported(deed: string, summary: SessionSummary): ToolResult {
+  return { text: `${deed} ${label(summary)}`, data: { session: rowOf(summary) } };
 }

@@ -1,6 +1,8 @@
 import { Type } from "@sinclair/typebox";
+import { Refusal } from "../platform/errors.ts";
 import { oneOf } from "../platform/schema.ts";
 import { type Tool, tool } from "../platform/tool.ts";
+import type { HibernationOperations } from "../sessions/hibernation-operations.ts";
 import type { SessionOperations } from "../sessions/operations.ts";
 import { lastNonBlank } from "../sessions/prompts.ts";
 import type { SessionRegistry } from "../sessions/registry.ts";
@@ -12,7 +14,12 @@ const TAIL_LINES = 8;
 
 export const TimeoutSeconds = Type.Optional(Type.Integer({ minimum: 0, maximum: 600, default: 120 }));
 
-export function terminalTools(sessions: SessionOperations, lookup: Lookup, registry: SessionRegistry): Tool[] {
+export function terminalTools(
+  sessions: SessionOperations,
+  { wake }: HibernationOperations,
+  lookup: Lookup,
+  registry: SessionRegistry,
+): Tool[] {
   const input = keyedInput(sessions, registry);
   return [
     tool({
@@ -33,16 +40,33 @@ export function terminalTools(sessions: SessionOperations, lookup: Lookup, regis
     tool({
       name: "session_input",
       description:
-        "Type text, then each key, then Enter if submit. delivery: delivered (output followed, if only an echo), " +
+        "Type text, then each key, then Enter if submit; a hibernated session is woken first. delivery: delivered (output followed, if only an echo), " +
         "unconfirmed (typed, but no output in 1 s: read the screen, do not resend) or typed (confirm was false).",
       access: input.access,
       effect: "destroys",
-      input: { id: SessionRef, ...KeyedInput.properties },
-      run: async ({ id: reference, ...body }, call) => {
-        const id = await lookup.id(call, reference);
+      input: { id: SessionRef, ...KeyedInput.properties, wake_timeout_s: TimeoutSeconds },
+      run: async ({ id: reference, wake_timeout_s: timeout_s, ...body }, call) => {
+        const { id, hibernation } = await lookup.summary(call, reference);
+        if (hibernation) {
+          await call.invoke(wake, { params: { id } });
+          const query = { until: hibernation.resumable ? "ready" : "idle", timeout_s };
+          const { matched, outcome } = await call.invoke(sessions.wait, { params: { id }, query });
+          if (!matched)
+            throw new Refusal("conflict", `it was woken, but did not become ready (${outcome}); nothing was typed`);
+        }
         const { delivery } = await call.invoke(input, { params: { id }, body });
         const { text = "", keys = [], submit: submitted = false } = body;
-        return { text: delivery, data: { ...idsOf(id), bytes: Buffer.byteLength(text), keys, submitted, delivery } };
+        return {
+          text: delivery,
+          data: {
+            ...idsOf(id),
+            bytes: Buffer.byteLength(text),
+            keys,
+            submitted,
+            delivery,
+            woke: hibernation !== undefined,
+          },
+        };
       },
     }),
 
@@ -60,12 +84,19 @@ export function terminalTools(sessions: SessionOperations, lookup: Lookup, regis
         screen: Type.Optional(Type.Boolean()),
       },
       run: async ({ id: reference, screen: whole, ...query }, call) => {
-        const id = await lookup.id(call, reference);
-        const { screen, ...ending } = await call.invoke(sessions.wait, { params: { id }, query });
+        const { id, hibernation } = await lookup.summary(call, reference);
+        const { screen, ...ending } = hibernation
+          ? {
+              outcome: "hibernated",
+              matched: false,
+              waited_ms: 0,
+              screen: await call.invoke(sessions.screen, { params: { id } }),
+            }
+          : await call.invoke(sessions.wait, { params: { id }, query });
         const summary = await lookup.summary(call, id);
         const digest = digestOf({ summary, ready: screen.ready });
         const screen_tail = lastNonBlank(screen.lines, TAIL_LINES);
-        const state = summary.alive ? summary.activity : `code ${summary.exit_code}`;
+        const state = summary.exit_code === null ? summary.activity : `code ${summary.exit_code}`;
         const heading = state === ending.outcome ? `[${state}]` : `[${ending.outcome}; ${state}]`;
         return {
           text: joinLines(heading, needLine(screen), whole ? screenText(screen) : screen_tail.join("\n")),

@@ -55,16 +55,24 @@ function fromProc(pid: number): Foreground | undefined {
         .slice(0, room),
     );
   }
-  return { group, commands: members.map((member) => procFile(`${member}/cmdline`).split("\0").slice(0, -1)) };
+  return { group, commands: members.map(commandOf) };
 }
 
 function fromPs(pid: number): Foreground | undefined {
-  const ps = (...args: string[]): string =>
-    Bun.spawnSync(["/bin/ps", ...args])
-      .stdout.toString()
-      .trim();
   const group = Number(ps("-o", "tpgid=", "-p", String(pid)));
   if (!(group > 0)) return undefined;
   const lines = ps("-o", "command=", "-g", String(group)).split("\n", MAX_PROCESSES);
   return { group, commands: lines.map((line) => line.trim().split(/\s+/)) };
+}
+
+function ps(...args: string[]): string {
+  return Bun.spawnSync(["/bin/ps", ...args])
+    .stdout.toString()
+    .trim();
+}
+
+/** Empty for a process that has ended. */
+export function commandOf(pid: number): string[] {
+  if (process.platform !== "linux") return ps("-o", "command=", "-p", String(pid)).split(/\s+/);
+  return procFile(`${pid}/cmdline`).split("\0").slice(0, -1);
 }

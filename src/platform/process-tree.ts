@@ -1,3 +1,4 @@
+import { retry } from "./deadline.ts";
 import { listProcesses, type ProcessInfo, signalProcess, startedWith } from "./processes.ts";
 
 /**
@@ -51,4 +52,16 @@ export async function killTrees(
       signalProcess(pid, "SIGKILL");
     }
   }
+}
+
+/** Asks every member to end, and gives those that have not when the time is up. */
+export async function terminateTrees(trees: ProcessTree[], spared: number[], graceMs: number): Promise<number[]> {
+  let left = new Set((await treeMembers(trees, spared)).map(({ pid }) => pid));
+  for (const pid of left) signalProcess(pid, "SIGTERM");
+  await retry({ everyMs: 50, forMs: graceMs }, async () => {
+    if (left.size > 0)
+      left = new Set((await listProcesses()).flatMap(({ pid, zombie }) => (left.has(pid) && !zombie ? pid : [])));
+    return left.size === 0 || undefined;
+  });
+  return [...left];
 }

@@ -23,7 +23,8 @@ export class SessionWatcher {
     parts.registry.events.subscribe(({ event, session }) => {
       if (event.type === "activity") this.watchForStall(session);
       if (event.type === "activity" && event.state === "errored") this.errored(session);
-      if (event.type === "turn-finished") this.turnFinished(session);
+      if (event.type === "turn-finished" || event.type === "autopilot-ended") this.turnFinished(session);
+      if (event.type === "activity" && event.state === "hibernated") this.putToSleep(session);
     });
   }
 
@@ -38,12 +39,27 @@ export class SessionWatcher {
     this.tell(session, "errored", "errored", { title: `${session.record.name} failed`, body });
   }
 
+  /** Only when work has stopped that someone expects to be going on. */
+  private putToSleep(session: Session): void {
+    const { name, hibernation } = session.record;
+    if (hibernation?.wake_error) {
+      const text = {
+        title: `${name} could not be woken`,
+        body: hibernation.wake_error,
+        publicBody: "It is still hibernated.",
+      };
+      this.tell(session, "errored", "errored", text);
+    } else if (hibernation?.trigger === "budget") {
+      this.tell(session, "errored", "errored", { title: `${name} was hibernated`, body: hibernation.reason ?? "" });
+    }
+  }
+
   /** Nobody is waited for if another turn follows at once. */
   private turnFinished(session: Session): void {
     const { background, config } = this.parts;
     background.after(`turn ${session.id}`, config.push_settle_ms, () => {
-      const { activity, name, lastReply } = session.record;
-      if (activity !== "waiting-for-input" || this.isAsking(session)) return;
+      const { activity, name, lastReply, autopilot } = session.record;
+      if (activity !== "waiting-for-input" || autopilot?.on || this.isAsking(session)) return;
       const publicBody = "It is waiting for your next message.";
       const text = { title: `${name} has finished`, body: lastReply ?? publicBody, publicBody };
       this.tell(session, "turn_finished", "waiting-for-input", text);

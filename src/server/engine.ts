@@ -11,7 +11,10 @@ import { Dispatcher } from "../platform/dispatcher.ts";
 import type { Log } from "../platform/log.ts";
 import { agentOperations } from "../sessions/agent-operations.ts";
 import { attachRoute } from "../sessions/attachment.ts";
+import { hibernationOperations } from "../sessions/hibernation-operations.ts";
 import { sessionOperations } from "../sessions/operations.ts";
+import { supervisionOperations } from "../supervision/operations.ts";
+import { supervise } from "../supervision/supervise.ts";
 import { announce } from "./announce.ts";
 import { clientLogOperation } from "./client-log.ts";
 import { createCore } from "./core.ts";
@@ -37,15 +40,19 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
   const streams = new EventStreams(events);
   const sessions = sessionOperations(registry, core.changes);
   const agents = agentOperations(registry, core.catalogue, log);
+  const hibernation = hibernationOperations(registry);
+  const supervision = supervisionOperations(registry);
   const inbox = inboxOperations(core.inbox);
   const status = statusOperations({ core, streams, push, socketCount: () => listener.socketCount });
-  const tools = [...sessionTools({ sessions, agents, inbox }, registry), statusTool(status)];
+  const tools = [...sessionTools({ sessions, agents, inbox, hibernation, supervision }, registry), statusTool(status)];
   const router = new Router({
     operations: [
       ...status,
       streams.operation(),
       ...Object.values(sessions),
       ...Object.values(agents),
+      ...Object.values(hibernation),
+      ...Object.values(supervision),
       ...Object.values(inbox),
       ...push.operations,
       ...identity.operations,
@@ -66,6 +73,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
   core.launcher.engineUrl = url;
   announce(paths, { pid: process.pid, url, token: identity.localToken }, log);
   push.start();
+  supervise(core, lifetime.signal);
   core.host.ensureRunning().catch((error) => log.error({ err: error }, "could not start the PTY host"));
   if (vogtCore?.stackSecret) {
     void followCore({ core: vogtCore, events, everyMs: config.vogt_core_poll_ms, log }, lifetime.signal);
@@ -78,6 +86,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
       lifetime.abort();
       listener.close();
       rmSync(paths.engineInfo, { force: true });
+      if (config.on_stop === "hibernate") await registry.drain("the engine's shutdown");
       await core.close();
     },
   };

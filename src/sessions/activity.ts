@@ -20,6 +20,8 @@ export type ActivityOptions = {
 
 /** Decides a live session's activity: by an agent's signals when there are any, and else from its output. */
 export class ActivityTracker {
+  /** When the screen last changed, if this engine has seen it change. */
+  movedAt: number | undefined;
   private rawTail = Buffer.alloc(0);
   private rawTailEnd = 0;
   /** A prompt before this offset has been answered. */
@@ -80,6 +82,7 @@ export class ActivityTracker {
     this.judgeTimer = undefined;
     const { fingerprint } = this.options.view();
     const moved = fingerprint !== this.fingerprint;
+    if (moved && this.rawTailEnd > this.options.judgedUntil) this.movedAt = Date.now();
     const ruled = this.options.overrule();
     const released = this.wasOverruled && ruled === undefined;
     this.wasOverruled = ruled !== undefined;

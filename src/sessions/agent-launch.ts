@@ -30,9 +30,12 @@ export type AgentLaunch = {
   briefed: boolean;
 };
 
-export type Process = { id: string; command: string[]; cwd: string; env: Record<string, string> };
+/** A session that is woken has read its brief, and is not told of it again. */
+export type Run = "first" | "again";
 
-export type Prepared = Omit<Process, "id"> & { launch: AgentLaunch | null; conversation: Conversation | null };
+export type Process = { id: string; run: Run; command: string[]; cwd: string; env: Record<string, string> };
+
+export type Prepared = Omit<Process, "id" | "run"> & { launch: AgentLaunch | null; conversation: Conversation | null };
 
 export function homesIn(env: Environment): Record<string, string> {
   return Object.fromEntries(HOME_VARIABLES.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
@@ -89,7 +92,9 @@ export class AgentLauncher {
 
     const { model, effort, resume, permission_mode: permissionMode } = asked;
     const started = adapter.start({
-      ...{ sessionId: id, cwd, env, ownArgs, resume, permissionMode },
+      // An id may be used for one conversation only.
+      sessionId: process.run === "first" ? id : crypto.randomUUID(),
+      ...{ cwd, env, ownArgs, resume, permissionMode },
       readable: brief.files,
       enginePath: this.paths.launcher,
       mcpUrl: this.config.agent_mcp && engineUrl ? `${engineUrl}/api/mcp` : undefined,
@@ -98,7 +103,7 @@ export class AgentLauncher {
       file: (name, content) => writePrivate(join(this.paths.launchDir(id), name), content),
     });
     const conversationId = resume ?? started.conversationId;
-    const prompt = brief.path ? adapter.prompt(firstPrompt(brief.path)) : [];
+    const prompt = brief.path && process.run === "first" ? adapter.prompt(firstPrompt(brief.path)) : [];
     return {
       command: around([...started.args, ...last, ...prompt]),
       cwd,
@@ -117,8 +122,10 @@ export class AgentLauncher {
     id: string,
     { prompt, companion }: SessionSpec,
   ): { path?: string; files: string[]; env: Record<string, string> } {
-    const path = prompt?.trim() ? writePrivate(this.paths.brief(id), prompt) : undefined;
-    const guide = companion?.trim() ? [writePrivate(this.paths.guide(id), companion)] : [];
+    const path = prompt?.trim() ? writePrivate(this.paths.brief(id), prompt) : [this.paths.brief(id)].find(existsSync);
+    const guide = companion?.trim()
+      ? [writePrivate(this.paths.guide(id), companion)]
+      : [this.paths.guide(id)].filter(existsSync);
     return { path, files: path ? [path, ...guide] : guide, env: path ? { [BRIEF_VARIABLE]: path } : {} };
   }
 

@@ -55,10 +55,11 @@ export class AgentWatch {
     private readonly lookAgain: () => void,
   ) {
     this.signals = new AgentSignals(session, catalogue);
-    const { dialog, agent, activity, launch, outputEnd } = session.record;
+    const { dialog, agent, activity, launch, outputStart, outputEnd } = session.record;
+    const isNew = outputEnd === outputStart;
     if (dialog) this.settled = "dialog";
-    else if (agent && outputEnd > 0) this.settled = activity === "running" ? "working" : "ready";
-    if (launch?.briefed && outputEnd === 0) this.expectsWork = { forMs: AFTER_START_WITH_BRIEF_MS };
+    else if (agent && !isNew) this.settled = activity === "running" ? "working" : "ready";
+    if (launch?.briefed && isNew) this.expectsWork = { forMs: AFTER_START_WITH_BRIEF_MS };
   }
 
   /** The dialog that a key would land on. One that has left the screen with nothing typed may only be repainting. */

@@ -35,6 +35,8 @@ export type ServerFrame =
   | { type: "resize"; cols: number; rows: number }
   | { type: "pong"; id: number; pos: number }
   | { type: "input-refused"; reason: string }
+  /** The socket then closes. Attach afresh once the session is woken. */
+  | { type: "hibernated" }
   /** Follows the session's last output. The socket stays open. */
   | { type: "exit"; exit_code: number };
 

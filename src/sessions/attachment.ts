@@ -157,6 +157,7 @@ class Attachment implements SocketHandler {
     switch (frame?.type) {
       case "resize":
         this.attempt(attached, "session.resize", () => {
+          session.requireAwake();
           // A smaller screen could hide the prompt from the check on the next key.
           checkTypist(session, typistOf(attached.caller));
           if (Value.Check(Size, frame)) return session.terminal.resize(frame.cols, frame.rows);

@@ -16,6 +16,7 @@ export type ChangeFilter = { ids: string[]; kinds?: readonly ChangeKind[] };
 const CHANGE_OF_ACTIVITY: Partial<Record<Activity, [ChangeKind, string]>> = {
   "waiting-for-input": ["ready", "is waiting for input"],
   "awaiting-approval": ["approval", "needs approval"],
+  hibernated: ["hibernated", "was hibernated"],
   exited: ["exited", "exited"],
   stopped: ["exited", "was stopped"],
   errored: ["errored", "failed"],
@@ -32,14 +33,16 @@ export class ChangeFeed {
         if (event.blocked) this.record(session, "blocked", `is blocked: ${event.blocked.reason}`);
         else this.record(session, "unblocked", "is no longer blocked");
       }
+      if (event.type === "session-woken") this.record(session, "woken", "was woken");
+      if (event.type === "session-budget") this.record(session, "budget", event.summary, "");
       const [kind, words] = (event.type === "activity" && CHANGE_OF_ACTIVITY[event.state]) || [];
       if (!kind) return;
       this.record(session, kind, kind === "errored" ? `${words} with code ${session.record.exitCode}` : `${words}`);
     });
   }
 
-  record(session: Session, kind: ChangeKind, words: string): void {
-    const summary = [...`${session.record.name} ${words}`].slice(0, MAX_SUMMARY_CHARS).join("");
+  record(session: Session, kind: ChangeKind, words: string, subject: string = session.record.name): void {
+    const summary = [...`${subject} ${words}`.trim()].slice(0, MAX_SUMMARY_CHARS).join("");
     this.journal.append({ at: timestamp(Date.now()), session: session.id, summary, kind });
   }
 

@@ -1,5 +1,6 @@
 import { type Config, secretValues } from "../platform/config/load.ts";
 import { Refusal } from "../platform/errors.ts";
+import { maskSecrets } from "../platform/mask-secrets.ts";
 import type { EnvPairs } from "./model.ts";
 
 /** Linux refuses a longer argument or environment entry. */
@@ -47,9 +48,8 @@ export function checkArgument(text: string, field: string): void {
 
 const SECRET_NAME =
   /TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|(^|_)(API_?|PRIVATE_?|ACCESS_?)?KEY($|_)|(^|_)(AUTH|PAT|DSN)$/i;
-const URL_WITH_PASSWORD = /:\/\/[^/\s:@]*:[^/\s@]+@/;
 
 /** Drops the variables that look like secrets, for a copy that is shown or stored. */
 export function withoutSecrets(pairs: EnvPairs): EnvPairs {
-  return pairs.filter(([name = "", value = ""]) => !SECRET_NAME.test(name) && !URL_WITH_PASSWORD.test(value));
+  return pairs.filter(([name = "", value = ""]) => !SECRET_NAME.test(name) && maskSecrets(value) === value);
 }

@@ -6,7 +6,6 @@ import { needsPerson } from "./open-dialog.ts";
 import type { Session } from "./session.ts";
 
 const ENTER = 0x0d;
-const LINE_FEED = 0x0a;
 const [PASTE_START, PASTE_END] = ["\x1b[200~", "\x1b[201~"];
 /** Output that never pauses must not keep a Ctrl-C out. */
 const CHECKED_WRITE_TRIES = 8;
@@ -27,6 +26,7 @@ export async function typeInto(session: Session, input: Input, typist: Typist): 
   if (bytes.length > MAX_INPUT_BYTES) {
     throw new Refusal("bad-request", `input of ${bytes.length} bytes is over the limit of ${MAX_INPUT_BYTES}`);
   }
+  session.requireAwake();
   if (typist.isPerson && !submit) {
     if (canAnswer(bytes)) session.watch.keyed();
     return refuseUnless(await write(session, bytes, conditions));
@@ -66,6 +66,7 @@ export async function writeChecked(
   conditions: WriteOptions,
   compose: () => Uint8Array,
 ): Promise<WriteOutcome> {
+  session.requireAwake();
   if (!session.alive) return "exited";
   for (let tries = 1; ; tries++) {
     await session.look();
@@ -120,6 +121,6 @@ function checkNoDialog(session: Session, message: string): void {
 async function write(session: Session, bytes: Uint8Array, conditions: WriteOptions): Promise<WriteOutcome> {
   const offsetBefore = session.terminal.end;
   const outcome = await session.terminal.write(bytes, conditions);
-  if (outcome === "written") session.typed(offsetBefore, bytes.includes(ENTER) || bytes.includes(LINE_FEED));
+  if (outcome === "written") session.typed(offsetBefore, bytes);
   return outcome;
 }

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { adapterIn, withoutFirstRunArguments } from "../agents/adapters.ts";
 import type { Config } from "../platform/config/load.ts";
 import { Refusal } from "../platform/errors.ts";
 import { POLICY_VARIABLE } from "../platform/launcher.ts";
@@ -5,21 +7,26 @@ import type { Log } from "../platform/log.ts";
 import { statePaths } from "../platform/state-paths.ts";
 import { workspaceDirectory } from "../platform/workspace.ts";
 import type { SpawnOptions } from "../pty/protocol.ts";
-import { AgentLauncher, bypasses, homesIn } from "./agent-launch.ts";
+import { AgentLauncher, bypasses, homesIn, type Run } from "./agent-launch.ts";
 import { environmentOf, inheritedEnvironment, withoutSecrets } from "./environment.ts";
-import { MAX_NAME_BYTES, type SessionSpec, type SessionTemplate } from "./model.ts";
+import { budgetOf } from "./fleet-model.ts";
+import { type EnvPairs, MAX_NAME_BYTES, type SessionSpec, type SessionTemplate } from "./model.ts";
 import { policyOf } from "./policy.ts";
 import { runnable } from "./program.ts";
 import { workItemLabel } from "./reports.ts";
 import type { SessionRecord } from "./tables.ts";
-import { findTemplate, sessionTemplates } from "./templates.ts";
+import { findTemplate, matchTemplate, sessionTemplates } from "./templates.ts";
 
 export const SESSION_ID_VARIABLE = "VOGT_ENGINE_SESSION_ID";
 
 const DEFAULT_COLS = 120;
 const DEFAULT_ROWS = 40;
 
+export type WakeOptions = { env?: EnvPairs; cols?: number; rows?: number };
+
 export type Launch = { record: SessionRecord; spawn: SpawnOptions };
+
+type Started = Pick<SessionRecord, "cwd" | "launch" | "conversation" | "agent" | "homes"> & { spawn: SpawnOptions };
 
 /** Turns a request for a session into its record and the process to start, or refuses it with the cause. */
 export class Launcher {
@@ -54,34 +61,46 @@ export class Launcher {
 
   /** It writes the session's brief and its agent's settings; `forget` removes them. */
   async plan(id: string, spec: SessionSpec): Promise<Launch> {
-    const { config } = this;
     const record = this.record(id, spec);
-    const { template } = this.expand(spec);
-    const given = {
-      ...this.inherited,
-      PWD: record.cwd,
-      ...(this.engineUrl && { VOGT_ENGINE_URL: this.engineUrl, VOGT_ENGINE_BROKER_URL: this.engineUrl }),
-      ...environmentOf([...(template?.env ?? []), ...(spec.env ?? [])]),
-      ...(record.policy && config.agent_policy_hook && { [POLICY_VARIABLE]: "1" }),
-      // Last, because it is also how the session's stray processes are found.
-      [SESSION_ID_VARIABLE]: id,
+    const { spawn, ...started } = await this.prepare(record, spec, this.expand(spec).template, "first");
+    return { record: { ...record, ...started }, spawn };
+  }
+
+  /** The same program on the same conversation; or, for an agent that was typed into a shell, that agent's template. */
+  async planWake(
+    record: SessionRecord,
+    { env = [], cols, rows }: WakeOptions,
+    offset: number,
+  ): Promise<{ woken: Partial<SessionRecord>; spawn: SpawnOptions }> {
+    const { conversation, launch, hibernation, budget } = record;
+    const startsItsAgent = !conversation || adapterIn(record.command ?? [])?.adapter.name === conversation.agent;
+    const own = record.template ? matchTemplate(this.templates, record.template) : undefined;
+    const ofAgent = startsItsAgent
+      ? undefined
+      : this.templates.find(({ command }) => adapterIn(command ?? [])?.adapter.name === conversation.agent);
+    const command = startsItsAgent ? record.command : (ofAgent?.command ?? [conversation.agent]);
+    const size = { seq: 0, offset, cols: cols ?? record.size.cols, rows: rows ?? record.size.rows };
+    const spec: SessionSpec = {
+      name: record.name,
+      env: [...(record.env ?? []), ...env],
+      ...(startsItsAgent && { model: launch?.model, effort: launch?.effort, permission_mode: launch?.permissionMode }),
+      resume: conversation?.id,
     };
-    const asked = { id, command: record.command ?? defaultShell(config), cwd: record.cwd, env: given };
-    const { command, cwd, env, launch, conversation } = await this.agents.prepare(spec, asked, this.engineUrl);
-    const { cols, rows } = record.size;
-    return {
-      record: { ...record, cwd, launch, conversation, agent: launch?.agent ?? null, homes: homesIn(env) },
-      spawn: {
-        id,
-        command: runnable(command, cwd, env),
-        cwd,
-        env,
-        cols,
-        rows,
-        logMaxBytes: config.log_max_bytes,
-        driver: config.pty_driver,
-      },
+    const cwd = workspaceDirectory(this.config.workspace_root, record.cwd, "cwd");
+    // A hook named the transcript and the agent never wrote it: nothing was said, and there is nothing to resume.
+    const isUnspoken = record.transcript !== null && !existsSync(record.transcript) && record.lastReply === null;
+    const again = { ...record, cwd, size, command: command && withoutFirstRunArguments(command) };
+    if (isUnspoken) spec.resume = undefined;
+    const { spawn, ...started } = await this.prepare(again, spec, ofAgent ?? own, "again");
+    const now = Date.now();
+    const woken: Partial<SessionRecord> = {
+      ...{ ...started, command, size, outputStart: offset, outputEnd: offset, hibernation: null },
+      ...{ activity: "running", activityChangedAt: now, turnStartedAt: now },
+      template: ofAgent?.name ?? record.template,
+      wokenFrom: hibernation && conversation && { ...hibernation, wokeAt: now },
+      budget: budget?.hard && hibernation?.trigger === "budget" ? { ...budget, hard: "enforced" } : budget,
     };
+    return { woken, spawn };
   }
 
   record(id: string, spec: SessionSpec): SessionRecord {
@@ -89,6 +108,7 @@ export class Launcher {
     const { command, template } = this.expand(spec);
     const { cols = DEFAULT_COLS, rows = DEFAULT_ROWS, role = "worker" } = spec;
     const now = Date.now();
+    const env = withoutSecrets(spec.env ?? []);
     return {
       id,
       name: sessionName(spec.name),
@@ -109,11 +129,48 @@ export class Launcher {
       ...{ stop: null, exitCode: null, endedAt: null, lastOutputAt: null, blocked: null, launch: null, agent: null },
       ...{ signals: null, dialog: null, conversation: null, transcript: null, homes: null, lastReply: null },
       economics: null,
+      ...{ hibernation: null, wokenFrom: null, outputStart: 0, env, budget: budgetOf(spec.budget) },
+      withheldEnv: (spec.env ?? []).flatMap((pair) => (env.includes(pair) ? [] : pair.slice(0, 1))),
+      autopilot: spec.autopilot ? { on: true, nudges: 0, since: now } : null,
     };
   }
 
   forget(id: string): void {
     this.agents.forget(id);
+  }
+
+  private async prepare(
+    record: SessionRecord,
+    spec: SessionSpec,
+    template: SessionTemplate | undefined,
+    run: Run,
+  ): Promise<Started> {
+    const { id, size } = record;
+    const given = {
+      ...this.inherited,
+      PWD: record.cwd,
+      ...(this.engineUrl && { VOGT_ENGINE_URL: this.engineUrl, VOGT_ENGINE_BROKER_URL: this.engineUrl }),
+      ...environmentOf([...(template?.env ?? []), ...(spec.env ?? [])]),
+      ...(record.policy && this.config.agent_policy_hook && { [POLICY_VARIABLE]: "1" }),
+      // Last, because it is also how the session's stray processes are found.
+      [SESSION_ID_VARIABLE]: id,
+    };
+    const asked = { id, run, command: record.command ?? defaultShell(this.config), cwd: record.cwd, env: given };
+    const { command, cwd, env, launch, conversation } = await this.agents.prepare(spec, asked, this.engineUrl);
+    const { log_max_bytes: logMaxBytes, pty_driver: driver } = this.config;
+    return {
+      ...{ cwd, launch, conversation, agent: launch?.agent ?? null, homes: homesIn(env) },
+      spawn: {
+        id,
+        command: runnable(command, cwd, env),
+        cwd,
+        env,
+        cols: size.cols,
+        rows: size.rows,
+        logMaxBytes,
+        driver,
+      },
+    };
   }
 
   private expand(spec: SessionSpec): { command: string[] | null; template?: SessionTemplate } {

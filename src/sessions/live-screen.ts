@@ -39,6 +39,8 @@ const CANCEL_SEQUENCE = Uint8Array.of(0x18);
 
 export type ScreenOptions = {
   restAfterMs: number;
+  /** Output before this is an earlier process's, and not on this screen. */
+  startOffset: number;
   log: Log;
   /** Called with each stretch of output once the screen shows it. */
   onParsed(chunk: Chunk): void;
@@ -73,7 +75,7 @@ export class LiveScreen {
     private readonly options: ScreenOptions,
   ) {
     const header = terminal.end > 0 ? loadCheckpointHeader(terminal.dir) : undefined;
-    this.saved = header && header.offset <= terminal.end ? header : undefined;
+    this.saved = header && header.offset <= terminal.end && header.offset > options.startOffset ? header : undefined;
     this.currentView = this.saved?.view;
     this.cursor = this.cursorAt(this.saved);
     this.answerFrom = terminal.unansweredFrom;
@@ -154,7 +156,7 @@ export class LiveScreen {
   }
 
   private cursorAt(position: Position | undefined): Cursor {
-    const start = position ?? { offset: 0, sizeSeq: (this.terminal.sizes[0] as SizeMark).seq };
+    const start = position ?? { offset: this.options.startOffset, sizeSeq: (this.terminal.sizes[0] as SizeMark).seq };
     return new Cursor(this.terminal, start, () => this.follow());
   }
 

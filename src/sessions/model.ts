@@ -1,6 +1,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { nullable, oneOf, Timestamp } from "../platform/schema.ts";
 import { AgentSpec, AgentSummary, Approval, Blocked } from "./agent-model.ts";
+import { FleetSpec, FleetSummary } from "./fleet-model.ts";
 import { Economics, Resources } from "./usage-model.ts";
 
 export const MIN_COLS = 2;
@@ -58,6 +59,7 @@ export const SessionSpec = Type.Object({
   rows: Type.Optional(Rows),
   scrollback_bytes: Type.Optional(Type.Integer({ minimum: 1, maximum: MAX_SCROLLBACK_BYTES })),
   ...AgentSpec.properties,
+  ...FleetSpec.properties,
 });
 export type SessionSpec = Static<typeof SessionSpec>;
 
@@ -89,6 +91,7 @@ export const SessionSummary = Type.Object({
   last_output_at: Type.Optional(Timestamp),
   stop: Type.Optional(StopRequest),
   ...AgentSummary.properties,
+  ...FleetSummary.properties,
   economics: Type.Optional(Economics),
   resources: Type.Optional(Resources),
 });
@@ -128,7 +131,7 @@ export const SessionSweepEntry = Type.Object({
 export type SessionSweepEntry = Static<typeof SessionSweepEntry>;
 
 export const SessionWait = Type.Object({
-  outcome: oneOf(["ready", "idle", "awaiting-approval", "blocked", "exited", "changed", "timeout"]),
+  outcome: oneOf(["ready", "idle", "awaiting-approval", "blocked", "hibernated", "exited", "changed", "timeout"]),
   matched: Type.Boolean(),
   waited_ms: Type.Integer(),
   screen: SessionScreen,
@@ -165,6 +168,9 @@ export type SessionEvent =
   /** Something on its summary has changed that has no event of its own. */
   | { type: "session-updated"; id: string }
   | { type: "session-blocked"; id: string; blocked?: Blocked }
+  | { type: "session-woken"; id: string }
+  | { type: "session-budget"; id: string; level: "soft" | "hard"; summary: string }
+  | { type: "autopilot-ended"; id: string; outcome: "done" | "capped" }
   /** An agent that was working is ready again. */
   | { type: "turn-finished"; id: string }
   | {

@@ -80,7 +80,7 @@ export function sessionOperations(registry: SessionRegistry, changes: ChangeFeed
       }),
       response: Type.Array(SessionSweepEntry),
       run: ({ query }) => {
-        const swept = registry.list().filter((session) => session.alive || query.include_exited);
+        const swept = registry.list().filter((session) => session.record.exitCode === null || query.include_exited);
         return Promise.all(swept.map((session) => sweepEntry(session, query.screen_lines ?? DEFAULT_SWEEP_LINES)));
       },
     }),
@@ -220,7 +220,7 @@ export function sessionOperations(registry: SessionRegistry, changes: ChangeFeed
       body: Type.Object({ reason: Type.Optional(Type.String()), by: Type.Optional(Type.String({ maxLength: 256 })) }),
       response: Ok,
       run: async ({ params, body }, { caller }) => {
-        await registry.kill([registry.get(params.id)], { by: body.by ?? caller.name, reason: body.reason });
+        await registry.stop(registry.get(params.id), { by: body.by ?? caller.name, reason: body.reason });
         return OK;
       },
       audit: ({ body }) => ({ detail: body }),

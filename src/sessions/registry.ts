@@ -10,6 +10,7 @@ import { signalProcess } from "../platform/processes.ts";
 import { timestamp } from "../platform/schema.ts";
 import type { HostClient } from "../pty/host-client.ts";
 import { LOST_EXIT_CODE, type Terminal } from "../pty/terminal.ts";
+import { Hibernator, outlivesItsProcess } from "./hibernation.ts";
 import { type Launcher, SESSION_ID_VARIABLE, sessionName } from "./launch.ts";
 import type { SessionEvent, SessionSpec } from "./model.ts";
 import { policyOf } from "./policy.ts";
@@ -47,12 +48,14 @@ export class SessionRegistry {
   readonly events: Bus<{ event: SessionEvent; session: Session }>;
   /** Each session that an earlier engine left, before any event of it. */
   readonly adopted: Bus<Session>;
+  readonly hibernator: Hibernator;
   private readonly sessions = new Map<string, Session>();
   private readonly context: SessionContext;
   private starting = 0;
 
   constructor(private readonly parts: RegistryParts) {
     const { config, store, catalogue, log } = parts;
+    this.hibernator = new Hibernator(parts);
     this.adopted = new Bus(log);
     this.events = new Bus(log);
     this.events.subscribe(({ event }) => event.type === "session-killed" && parts.credentials.revoke(event.id));
@@ -62,6 +65,8 @@ export class SessionRegistry {
       log,
       idleAfterMs: config.activity_idle_after_ms,
       screenRestAfterMs: config.screen_idle_after_ms,
+      unhosted: (record) => this.unhostedTerminal(record),
+      rescue: (session, exitCode) => this.hibernator.rescue(session, exitCode),
       publish: (event, session) => this.events.publish({ event, session }),
     };
   }
@@ -71,10 +76,16 @@ export class SessionRegistry {
     const { host, store } = this.parts;
     const hosted = new Map((await host.adopt()).map((terminal) => [terminal.id, terminal]));
     for (const record of store.all()) {
-      this.adopted.publish(this.add(record, hosted.get(record.id) ?? this.unhostedTerminal(record)));
+      const held = hosted.get(record.id);
+      const session = this.add(record, (record.hibernation ? undefined : held) ?? this.unhostedTerminal(record));
+      this.adopted.publish(session);
+      if (record.hibernation && (held || record.activity !== "hibernated")) void this.hibernator.finish(session, held);
       hosted.delete(record.id);
     }
     for (const terminal of hosted.values()) await this.adoptUnrecorded(terminal);
+    // The exits that were missed are recorded a turn later, and some become hibernations.
+    await Promise.resolve();
+    await this.hibernator.settled();
     this.parts.credentials.revokeAllBut((id) => this.find(id)?.alive ?? false);
   }
 
@@ -127,8 +138,42 @@ export class SessionRegistry {
     session.publish({ type: "session-renamed", id: session.id, name });
   }
 
+  /** Ends a session and keeps its output. A hibernated one has only its record to lose, and loses it. */
+  stop(session: Session, options: StopOptions): Promise<void> {
+    return this.hibernator.inTurn(session, () =>
+      session.record.hibernation ? this.forget(session) : this.kill([session], options),
+    );
+  }
+
+  remove(session: Session, by: string): Promise<void> {
+    return this.hibernator.inTurn(session, async () => {
+      await this.kill([session], { by });
+      await this.forget(session);
+    });
+  }
+
+  /** Leaves no process: hibernates the sessions that can be woken again, and ends the rest. Gives how many of each. */
+  async drain(by: string): Promise<{ hibernated: number; ended: number }> {
+    const live = this.list().filter(({ alive }) => alive);
+    const kept = live.filter(({ record }) => outlivesItsProcess(record));
+    await Promise.allSettled(
+      kept.map((session) => this.hibernator.hibernate(session, { trigger: "shutdown", allowShell: true })),
+    );
+    await this.hibernator.settled();
+    await this.kill(this.list(), { by });
+    const hibernated = live.filter(({ record }) => record.hibernation).length;
+    return { hibernated, ended: live.length - hibernated };
+  }
+
+  /** Saves the screens and lets go of the host. The processes keep running. */
+  async close(): Promise<void> {
+    await this.hibernator.settled();
+    await this.parts.host.close();
+    for (const session of this.sessions.values()) session.close();
+  }
+
   /** Ends the sessions' whole process trees, jobs left behind by an exited child too, and waits for the exits. */
-  async kill(sessions: Session[], { by, reason }: StopOptions): Promise<void> {
+  private async kill(sessions: Session[], { by, reason }: StopOptions): Promise<void> {
     const stop = { by, reason: reason && [...reason].slice(0, MAX_REASON_CHARS).join(""), at: timestamp(Date.now()) };
     const running = sessions.filter(({ terminal }) => !terminal.exit);
     for (const session of running) {
@@ -152,8 +197,7 @@ export class SessionRegistry {
     }
   }
 
-  async remove(session: Session, by: string): Promise<void> {
-    await this.kill([session], { by });
+  private async forget(session: Session): Promise<void> {
     if (!this.sessions.has(session.id)) return;
     this.parts.store.delete(session.id);
     this.sessions.delete(session.id);
@@ -161,12 +205,6 @@ export class SessionRegistry {
     session.close();
     this.parts.launcher.forget(session.id);
     await rm(session.terminal.dir, { recursive: true, force: true });
-  }
-
-  /** Saves the screens and lets go of the host. The processes keep running. */
-  async close(): Promise<void> {
-    await this.parts.host.close();
-    for (const session of this.sessions.values()) session.close();
   }
 
   private add(record: SessionRecord, terminal: Terminal): Session {
@@ -180,7 +218,7 @@ export class SessionRegistry {
       end: record.outputEnd,
       size: record.size,
       lastOutputAt: record.lastOutputAt ?? undefined,
-      exit: { code: record.exitCode ?? LOST_EXIT_CODE, at: record.endedAt ?? Date.now() },
+      exit: { code: record.exitCode ?? (record.hibernation ? 0 : LOST_EXIT_CODE), at: record.endedAt ?? Date.now() },
     });
   }
 

@@ -41,5 +41,6 @@ export function workItemLabel(given: string | null | undefined): string | null {
 }
 
 function requireAlive(session: Session): void {
+  session.requireAwake();
   if (!session.alive) throw new Refusal("conflict", "the session has exited");
 }

@@ -2,12 +2,14 @@ import { join as shellJoin } from "shlex";
 import type { HookEvent } from "../agents/adapter.ts";
 import type { AgentCatalogue } from "../agents/catalogue.ts";
 import { Bus } from "../platform/bus.ts";
+import { Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
 import { timestamp } from "../platform/schema.ts";
 import type { Terminal } from "../pty/terminal.ts";
 import { ActivityTracker } from "./activity.ts";
 import { AgentWatch } from "./agent-watch.ts";
 import { noteLastReply } from "./conversations.ts";
+import { fleetSummaryOf, type Hibernation } from "./fleet-model.ts";
 import { Keyboard } from "./keyboard.ts";
 import { LiveScreen } from "./live-screen.ts";
 import type { Activity, SessionDetail, SessionEvent, SessionScreen, SessionSummary } from "./model.ts";
@@ -18,10 +20,17 @@ import type { SessionRecord } from "./tables.ts";
 import type { Resources } from "./usage-model.ts";
 
 const STORE_RETRY_MS = 5000;
+const [ENTER, LINE_FEED] = [0x0d, 0x0a];
+const PASTE_START = "\x1b[200~";
+const CLEARS_A_LINE = /^[\x03\x15]/;
 
 export type SessionContext = {
   store: SessionStore;
   catalogue: AgentCatalogue;
+  /** What is left of a terminal that the host does not hold. */
+  unhosted(record: SessionRecord): Terminal;
+  /** True when a session whose process has gone is being kept, hibernated. */
+  rescue(session: Session, exitCode: number): boolean;
   log: Log;
   idleAfterMs: number;
   screenRestAfterMs: number;
@@ -30,48 +39,34 @@ export type SessionContext = {
 
 /** One session: its record, its terminal, and what is known of both. */
 export class Session {
-  readonly screen: LiveScreen;
   /** This session's share of the engine's events. */
   readonly events: Bus<SessionEvent>;
-  /** Settles once the exit has been recorded and announced. */
-  readonly ended: Promise<void>;
-  readonly watch: AgentWatch;
   readonly keyboard = new Keyboard();
   /** The latest sample of its process tree. */
   resources: Resources | undefined;
-  private readonly tracker: ActivityTracker;
+  /** Someone has typed text and not sent it. */
+  hasDraft = false;
+  isClosed = false;
+
+  // A hibernation and a wake each replace these.
+  terminal!: Terminal;
+  screen!: LiveScreen;
+  watch!: AgentWatch;
+  /** Settles once the exit has been recorded and announced. */
+  ended!: Promise<void>;
+  private tracker!: ActivityTracker;
   /** Output before this was judged by an earlier engine. */
-  private readonly judgedUntil: number;
+  private judgedUntil = 0;
+  private typedAt = 0;
   private storeRetry: Timer | undefined;
 
   constructor(
     readonly record: SessionRecord,
-    readonly terminal: Terminal,
+    terminal: Terminal,
     private readonly context: SessionContext,
   ) {
-    const { log } = context;
-    this.events = new Bus(log);
-    this.screen = new LiveScreen(terminal, {
-      log,
-      restAfterMs: context.screenRestAfterMs,
-      onParsed: (chunk) => this.tracker.parsed(chunk),
-    });
-    this.judgedUntil = record.outputEnd;
-    this.watch = new AgentWatch(this, context.catalogue, () => this.tracker.reconsider());
-    this.tracker = new ActivityTracker(record.activity, {
-      idleAfterMs: context.idleAfterMs,
-      judgedUntil: record.outputEnd,
-      view: () => this.screen.latestView,
-      overrule: () => this.followAgent(),
-      onChange: (activity) => this.become(activity),
-    });
-    terminal.changed.subscribe((change) => change === "resized" && this.note({}));
-    this.ended = new Promise((resolve) => {
-      const end = (): void => resolve(this.recordExit());
-      // Deferred, so that the registry holds the session before its first event.
-      if (terminal.exit) queueMicrotask(end);
-      else terminal.changed.subscribe((change) => change === "exited" && end());
-    });
+    this.events = new Bus(context.log);
+    this.follow(terminal);
   }
 
   get id(): string {
@@ -79,7 +74,23 @@ export class Session {
   }
 
   get alive(): boolean {
-    return this.record.exitCode === null;
+    return this.record.exitCode === null && this.record.hibernation === null;
+  }
+
+  /** As of the output parsed so far. */
+  get isReady(): boolean {
+    const { activity } = this.record;
+    if (!this.alive) return false;
+    return activity === "waiting-for-input" || (activity === "idle" && showsPromptGlyph(this.screen.latestView.lines));
+  }
+
+  /** When it last had input, or its screen or its state last changed. */
+  get quietSince(): number {
+    return Math.max(
+      this.typedAt,
+      this.record.activityChangedAt,
+      this.tracker.movedAt ?? this.terminal.lastOutputAt ?? 0,
+    );
   }
 
   /** Whether an agent reads the input, and so takes submitted text as a message. */
@@ -117,9 +128,41 @@ export class Session {
     this.events.publish(event);
   }
 
-  typed(atOffset: number, submits: boolean): void {
+  typed(atOffset: number, bytes: Uint8Array): void {
+    const submits = bytes.includes(ENTER) || bytes.includes(LINE_FEED);
+    const keys = Buffer.from(bytes.subarray(0, PASTE_START.length)).toString("latin1");
+    if (submits || CLEARS_A_LINE.test(keys)) this.hasDraft = false;
+    else if (keys >= " " || keys === PASTE_START) this.hasDraft = !this.record.dialog;
+    this.typedAt = Date.now();
     this.watch.typed(submits);
     this.tracker.typed(atOffset, submits);
+  }
+
+  requireAwake(): void {
+    if (this.record.hibernation) throw new Refusal("conflict", "the session is hibernated; wake it first");
+  }
+
+  /** Keeps the screen as it is now, and lets go of the terminal. The caller ends its processes, then calls `sleep`. */
+  freeze(hibernation: Hibernation): void {
+    const { size, lastOutputAt = null } = this.terminal;
+    const over = { dialog: null, signals: null, wokenFrom: null };
+    this.update({ ...over, hibernation, size, lastOutputAt, outputEnd: this.screen.offset });
+    this.unfollow();
+    this.follow(this.context.unhosted(this.record));
+  }
+
+  sleep(): void {
+    this.become("hibernated");
+  }
+
+  /** `record` has been stored. */
+  wake(record: Partial<SessionRecord>, terminal: Terminal): void {
+    this.unfollow();
+    Object.assign(this.record, record);
+    this.hasDraft = false;
+    this.follow(terminal);
+    this.publish({ type: "session-woken", id: this.id });
+    this.announceActivity();
   }
 
   hooked(event: HookEvent, at: number): void {
@@ -173,6 +216,7 @@ export class Session {
       policy: record.policy ?? undefined,
       economics: record.economics ?? undefined,
       resources: this.alive ? this.resources : undefined,
+      ...fleetSummaryOf(record),
       ...this.needs(),
       ...this.turnTiming(),
     };
@@ -198,7 +242,7 @@ export class Session {
       title,
       activity,
       alive: this.alive,
-      ready: activity === "waiting-for-input" || (activity === "idle" && showsPromptGlyph(lines)),
+      ready: this.isReady,
       scrollback_pos: this.screen.offset,
       scrollback: scrollback.length > 0 ? scrollback : undefined,
       ...this.needs(),
@@ -207,6 +251,40 @@ export class Session {
   }
 
   close(): void {
+    this.isClosed = true;
+    this.unfollow();
+  }
+
+  private follow(terminal: Terminal): void {
+    const { record, context } = this;
+    this.terminal = terminal;
+    this.screen = new LiveScreen(terminal, {
+      log: context.log,
+      restAfterMs: context.screenRestAfterMs,
+      startOffset: record.outputStart,
+      onParsed: (chunk) => this.tracker.parsed(chunk),
+    });
+    this.judgedUntil = record.outputEnd;
+    this.watch = new AgentWatch(this, context.catalogue, () => this.tracker.reconsider());
+    this.tracker = new ActivityTracker(record.activity, {
+      idleAfterMs: context.idleAfterMs,
+      judgedUntil: record.outputEnd,
+      view: () => this.screen.latestView,
+      overrule: () => this.followAgent(),
+      onChange: (activity) => this.become(activity),
+    });
+    if (record.hibernation) this.tracker.stop();
+    const isCurrent = (): boolean => this.terminal === terminal && !record.hibernation;
+    terminal.changed.subscribe((change) => change === "resized" && isCurrent() && this.note({}));
+    this.ended = new Promise((resolve) => {
+      const end = (): void => resolve(isCurrent() ? this.recordExit() : undefined);
+      // Deferred, so that the registry holds the session before its first event.
+      if (terminal.exit) queueMicrotask(end);
+      else terminal.changed.subscribe((change) => change === "exited" && end());
+    });
+  }
+
+  private unfollow(): void {
     clearTimeout(this.storeRetry);
     this.tracker.stop();
     this.watch.stop();
@@ -236,6 +314,7 @@ export class Session {
       else if (agent !== before.agent || dialog?.id === before.dialog?.id)
         queueMicrotask(() => this.publish({ type: "session-updated", id: this.id }));
     }
+    if (activity && record.wokenFrom) this.note({ wokenFrom: null });
     if (turnFinished) void this.finishTurn();
     return activity;
   }
@@ -270,7 +349,7 @@ export class Session {
     this.tracker.stop();
     this.watch.stop();
     const { exit } = this.terminal;
-    if (!exit) return;
+    if (!exit || (this.alive && this.context.rescue(this, exit.code))) return;
     if (this.alive) {
       const activity = this.record.stop ? "stopped" : exit.code === 0 ? "exited" : "errored";
       const wasBlocked = this.record.blocked !== null;

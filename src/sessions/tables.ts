@@ -3,7 +3,8 @@ import type { SizeMark } from "../pty/protocol.ts";
 import type { AgentLaunch } from "./agent-launch.ts";
 import type { Blocked, Conversation, Role } from "./agent-model.ts";
 import type { KeptSignals } from "./agent-signals.ts";
-import type { Activity, StopRequest } from "./model.ts";
+import type { AutopilotState, BudgetState, Hibernation } from "./fleet-model.ts";
+import type { Activity, EnvPairs, StopRequest } from "./model.ts";
 import type { OpenDialog } from "./open-dialog.ts";
 import type { Policy } from "./policy.ts";
 import type { Economics } from "./usage-model.ts";
@@ -46,6 +47,18 @@ export const sessions = sqliteTable("sessions", {
   /** The session's variables that say where agents keep their transcripts. */
   homes: text({ mode: "json" }).$type<Record<string, string>>(),
   lastReply: text(),
+
+  /** Set from the moment that a hibernation begins. */
+  hibernation: text({ mode: "json" }).$type<Hibernation>(),
+  /** What to go back to if the agent, woken at `wokeAt`, fails before it shows any state. */
+  wokenFrom: text({ mode: "json" }).$type<Hibernation & { wokeAt: number }>(),
+  /** Where the output of the present process starts. */
+  outputStart: integer().notNull().default(0),
+  /** The variables that the request gave, less the secret ones, which are only named. */
+  env: text({ mode: "json" }).$type<EnvPairs>(),
+  withheldEnv: text({ mode: "json" }).$type<string[]>(),
+  autopilot: text({ mode: "json" }).$type<AutopilotState>(),
+  budget: text({ mode: "json" }).$type<BudgetState>(),
   economics: text({ mode: "json" }).$type<Economics>(),
 });
 

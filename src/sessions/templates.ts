@@ -56,11 +56,14 @@ export function sessionTemplates(config: Config): SessionTemplate[] {
 }
 
 /** By name, or else by tag, whatever the letter case. Among several with the tag, an agent's wins. */
-export function findTemplate(templates: SessionTemplate[], wanted: string): SessionTemplate {
+export function matchTemplate(templates: SessionTemplate[], wanted: string): SessionTemplate | undefined {
   const same = (label: string): boolean => label.toLowerCase() === wanted.trim().toLowerCase();
   const tagged = templates.filter(({ tags }) => tags.some(same));
-  const found =
-    templates.find(({ name }) => same(name)) ?? tagged.find(({ tags }) => tags.includes("agent")) ?? tagged[0];
+  return templates.find(({ name }) => same(name)) ?? tagged.find(({ tags }) => tags.includes("agent")) ?? tagged[0];
+}
+
+export function findTemplate(templates: SessionTemplate[], wanted: string): SessionTemplate {
+  const found = matchTemplate(templates, wanted);
   if (found) return found;
   const names = templates.map(({ name }) => name).join(", ");
   throw new Refusal("bad-request", `unknown template ${JSON.stringify(wanted)}; the templates are: ${names}`);

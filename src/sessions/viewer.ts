@@ -1,5 +1,6 @@
 import type { Unsubscribe } from "../platform/bus.ts";
 import { Cursor, type Position } from "../pty/cursor.ts";
+import type { Terminal } from "../pty/terminal.ts";
 import type { Size } from "../screen/emulator.ts";
 import { type AuthFrame, CLOSE_NO_SESSION, type ServerFrame } from "./attach-frames.ts";
 import type { Session } from "./session.ts";
@@ -9,6 +10,7 @@ import type { Session } from "./session.ts";
  * the client's window) has room, and otherwise falls behind. One that falls too far is redrawn from the screen.
  */
 
+const CLOSE_NORMAL = 1000;
 const SNAPSHOT_CHUNK_BYTES = 64 * 1024;
 const LIVE_CHUNK_BYTES = 256 * 1024;
 const SOCKET_HIGH_WATER_BYTES = 512 * 1024;
@@ -35,6 +37,7 @@ export class Viewer {
   private exitSent = false;
   private closed = false;
   private nextTurn: NodeJS.Immediate | undefined;
+  private readonly terminal: Terminal;
   private readonly subscriptions: Unsubscribe[];
   /** The offset from which this viewer was sent raw output. */
   rawFrom = 0;
@@ -45,10 +48,12 @@ export class Viewer {
     private readonly options: ViewerOptions,
     private readonly onFailure: (error: unknown) => void,
   ) {
+    this.terminal = session.terminal;
     this.subscriptions = [
       session.terminal.changed.subscribe(() => this.pump()),
       session.events.subscribe(({ type }) => {
         if (type === "session-removed") socket.close(CLOSE_NO_SESSION, "the session was deleted");
+        else if (type === "activity") this.pump();
       }),
     ];
     if (!this.resume()) this.redraw();
@@ -69,13 +74,15 @@ export class Viewer {
   }
 
   pump(): void {
+    if (this.terminal !== this.session.terminal) this.leaveAsleep();
     for (let sent = 0; this.cursor && !this.closed; ) {
       if (this.snapshotEnd === this.cursor.offset && !this.unsentFrame) {
         this.snapshotEnd = undefined;
         this.send({ type: "snapshot-done" });
       }
       if (!this.unsentFrame && this.cursor.caughtUp) {
-        this.announceExit();
+        if (this.session.record.hibernation) this.leaveAsleep();
+        else this.announceExit();
         return;
       }
       if (!this.hasRoom()) return;
@@ -135,7 +142,9 @@ export class Viewer {
   private resume(): boolean {
     const { terminal, record } = this.session;
     const { resume_from: offset, snapshot_tail_bytes: budget = Number.POSITIVE_INFINITY } = this.options;
-    if (offset === undefined) return false;
+    // A client that has only an earlier process's output must start from a clean screen.
+    if (offset === undefined || record.hibernation || (record.outputStart > 0 && offset <= record.outputStart))
+      return false;
     const missed = terminal.end - offset;
     const size = terminal.sizes.findLast((mark) => mark.offset <= offset);
     if (!size || missed < 0 || missed > Math.min(budget, record.scrollbackBytes)) return false;
@@ -171,6 +180,13 @@ export class Viewer {
       rows: start.rows,
     });
     this.pump();
+  }
+
+  private leaveAsleep(): void {
+    if (this.closed) return;
+    this.send({ type: "hibernated" });
+    this.close();
+    this.socket.close(CLOSE_NORMAL, "hibernated");
   }
 
   private announceExit(): void {

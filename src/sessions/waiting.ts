@@ -6,6 +6,8 @@ import type { Session } from "./session.ts";
 export const WAIT_CONDITIONS = ["ready", "idle", "exited", "any-change", "any_change"] as const;
 export type WaitCondition = (typeof WAIT_CONDITIONS)[number];
 
+const ENDED: string[] = ["exited", "errored", "stopped"];
+
 type Verdict = Pick<SessionWait, "outcome" | "matched">;
 
 /** Waits until the condition holds, the session needs a person or ends, or the time is up. */
@@ -15,6 +17,7 @@ export function waitFor(
   timeoutMs: number,
   signal: AbortSignal,
 ): Promise<SessionWait> {
+  session.requireAwake();
   const startedAt = performance.now();
   return withDeadline(timeoutMs, signal, async (deadline) => {
     let changes = 0;
@@ -47,6 +50,9 @@ export function waitFor(
 function judge(screen: SessionScreen, until: WaitCondition, changed: boolean): Verdict | undefined {
   const anyChange = until === "any-change" || until === "any_change";
   if (anyChange && changed) return { outcome: "changed", matched: true };
+  if (screen.activity === "hibernated") return { outcome: "hibernated", matched: false };
+  // It is being hibernated.
+  if (!screen.alive && !ENDED.includes(screen.activity)) return undefined;
   if (!screen.alive) return { outcome: "exited", matched: until === "exited" };
   if (anyChange || until === "exited") return undefined;
   if (screen.activity === "awaiting-approval") return { outcome: "awaiting-approval", matched: false };

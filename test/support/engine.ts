@@ -103,6 +103,13 @@ export class TestEngine {
     return await this.process.exited;
   }
 
+  /** Ends the engine and its host with no warning, as a power cut does. */
+  async cutPower() {
+    const { host_pid } = (await this.api.get("/api/status")).runtime;
+    await this.crash();
+    process.kill(host_pid, "SIGKILL");
+  }
+
   /** Starts the engine again, ending it first if it is running. */
   async restart(signal: NodeJS.Signals = "SIGKILL") {
     await this.crash(signal);

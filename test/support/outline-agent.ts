@@ -1,20 +1,44 @@
-import { readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
+import { mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { program, type TestEngine } from "./engine.ts";
+
+/** Puts ./programs/agent.ts on an engine's PATH as `claude`. For `prepare`. */
+export function installOutlineAgent({ home, env }: TestEngine) {
+  const [bun, script] = program("agent");
+  for (const dir of ["bin", "lib"]) mkdirSync(join(home, dir));
+  symlinkSync(script, join(home, "lib/claude"));
+  const launcher = `#!/bin/bash
+record="$HOME/record-$VOGT_ENGINE_SESSION_ID"
+jq -nc '{args: $ARGS.positional, env: env}' --args -- "$@" > "$record.start"
+[ -e "$HOME/broken" ] && echo No conversation found && exit 1
+exec ${bun} "$HOME/lib/claude" "$record" --reports
+`;
+  writeFileSync(join(home, "bin/claude"), launcher, { mode: 0o755 });
+  env.PATH = `${join(home, "bin")}:${env.PATH}`;
+}
+
+/** Has the engine launch the installed one, and waits until it is ready. */
+export async function launchOutlineAgent(engine: TestEngine, spec = {}) {
+  const id = await engine.api.start({ template: "claude", ...spec });
+  await engine.api.screenShows(id, "for shortcuts");
+  const file = join(engine.home, `record-${id}`);
+  return { ...outlineAgent(engine, id, file), latestStart: () => JSON.parse(readFileSync(`${file}.start`, "utf8")) };
+}
 
 /** Starts ./programs/agent.ts under the name of an agent, as if typed into a shell, and waits until it is ready. */
 export async function startOutlineAgent(engine: TestEngine, { flags = [], as = "claude", ...spec } = {}) {
   const dir = join(engine.home, crypto.randomUUID());
   const file = join(dir, "record");
   const [bun, script] = program("agent");
-  await mkdir(dir);
+  mkdirSync(dir);
   symlinkSync(script, join(dir, as));
-  const id = await engine.api.start({
-    command: [bun, join(dir, as), file, ...flags.map((flag) => `--${flag}`)],
-    ...spec,
-  });
+  const command = [bun, join(dir, as), file, ...flags.map((flag) => `--${flag}`)];
+  const id = await engine.api.start({ command, ...spec });
   await engine.api.screenShows(id, "for shortcuts");
+  return outlineAgent(engine, id, file);
+}
+
+function outlineAgent(engine: TestEngine, id: string, file: string) {
   const agent = {
     id,
     /** The messages that it took, as `{ message }`, and the options that were chosen, as `{ chose, about }`. */
@@ -23,6 +47,7 @@ export async function startOutlineAgent(engine: TestEngine, { flags = [], as = "
         .split("\n")
         .filter(Boolean)
         .map((line) => JSON.parse(line)),
+    messages: () => agent.events().flatMap(({ message }) => message || []),
     chosen: () => agent.events().flatMap(({ chose }) => chose ?? []),
     /** Has it act on a message by itself, with nothing typed. An empty one ends its turn or its dialog. */
     act(message: string) {

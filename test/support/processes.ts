@@ -1,6 +1,12 @@
-import { listProcesses } from "../../src/platform/processes.ts";
+import { listProcesses, startedWith } from "../../src/platform/processes.ts";
 
 /** A zombie has ended, whether or not this machine's init has got round to it. */
 export async function isRunning(pid: number) {
   return (await listProcesses()).some((process) => process.pid === pid && !process.zombie);
+}
+
+/** The living processes that were started in a session, wherever they have moved since. */
+export async function processesOf(sessionId: string) {
+  const living = (await listProcesses()).filter(({ zombie }) => !zombie).map(({ pid }) => pid);
+  return startedWith(living, new Set([`VOGT_ENGINE_SESSION_ID=${sessionId}`]));
 }

@@ -1,7 +1,7 @@
 import { constants } from "node:os";
 import type { ServerFrame } from "../../sessions/attach-frames.ts";
 import type { Connection } from "../connection.ts";
-import { exitCodeOfSession } from "../exit-codes.ts";
+import { EXIT, exitCodeOfSession } from "../exit-codes.ts";
 import type { ControlKey } from "../keys.ts";
 import { Display } from "./display.ts";
 import { Keyboard } from "./keyboard.ts";
@@ -81,6 +81,9 @@ export class AttachClient {
         break;
       case "input-refused":
         this.tell(`Not typed: ${frame.reason}.`);
+        break;
+      case "hibernated":
+        this.parting.resolve({ how: "was hibernated", exitCode: EXIT.unmet });
         break;
       case "exit":
         this.parting.resolve({

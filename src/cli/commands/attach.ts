@@ -6,7 +6,7 @@ import { engineOf, examples, type Register, SESSION_HELP } from "../command.ts";
 import type { Connection } from "../connection.ts";
 import { EXIT, failedWith, usageError } from "../exit-codes.ts";
 import { type ControlKey, controlKey } from "../keys.ts";
-import { listSessions, pickOne, quoted } from "../lookup.ts";
+import { listSessions, pickOne, quoted, requireAwake } from "../lookup.ts";
 import { note, printable } from "../output.ts";
 
 /** Backspace, Tab, line feed and Enter send the same bytes as these. */
@@ -79,6 +79,7 @@ async function choose(engine: Connection, reference: string | undefined): Promis
   if (own.includes(session.id)) {
     throw new CommandError(`this is ${name} itself, which would echo without end`, EXIT.refused);
   }
+  requireAwake(session);
   if (!session.alive) throw new CommandError(`${name} has ended; read it with: vogt-engine screen`, EXIT.unmet);
   return { id: session.id, name: session.name };
 }

@@ -29,6 +29,6 @@ export const ls: Register = (program) =>
     });
 
 function stateOf({ activity, exit_code, blocked }: SessionSummary): string {
-  if (blocked && activity !== "awaiting-approval") return "blocked";
+  if (blocked && activity !== "awaiting-approval" && activity !== "hibernated") return "blocked";
   return activity === "errored" ? `errored (${exit_code})` : activity;
 }

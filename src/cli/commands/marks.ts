@@ -52,7 +52,7 @@ export const marks: Register = (program) => {
     );
 };
 
-async function mark(command: Command, reference: string, route: string, body: object): Promise<void> {
+export async function mark(command: Command, reference: string, route: string, body: object): Promise<void> {
   const engine = engineOf(command);
   const path = sessionPath(await findSession(engine, reference), route);
   await report(command.opts<JsonFlag>(), await engine.call<SessionSummary>("POST", path, body));

@@ -1,19 +1,22 @@
 import { basename, resolve } from "node:path";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { isInside } from "../../platform/workspace.ts";
 import type { AuthCheck, PublicConfig } from "../../server/status-model.ts";
 import { briefOf } from "../../sessions/brief.ts";
-import type { EnvPairs, SessionSpec, SessionSummary } from "../../sessions/model.ts";
+import type { SessionSpec, SessionSummary } from "../../sessions/model.ts";
 import { terminalSize } from "../attach/local-terminal.ts";
-import { count, engineOf, examples, jsonOption, type Register } from "../command.ts";
+import { count, engineOf, examples, jsonOption, type Register, variableOption } from "../command.ts";
 import type { Connection } from "../connection.ts";
 import { usageError } from "../exit-codes.ts";
 import { listSessions, quoted, requireFreeName } from "../lookup.ts";
 import { type JsonFlag, note, printable, report } from "../output.ts";
 import { readStdin } from "../stdin.ts";
 import { type AttachFlags, detachKeyOption, prepareToAttach } from "./attach.ts";
+import { addBudgetOptions, type BudgetFlags, budgetIn } from "./fleet.ts";
 
 type Flags = JsonFlag &
+  BudgetFlags &
+  Pick<SessionSpec, "autopilot"> &
   AttachFlags & { attach?: boolean } & Pick<SessionSpec, "template" | "cwd" | "env" | "cols" | "rows"> &
   Pick<SessionSpec, "model" | "effort" | "resume" | "role"> & {
     task?: string;
@@ -24,8 +27,7 @@ type Flags = JsonFlag &
   };
 
 export const newSession: Register = (program) =>
-  program
-    .command("new")
+  addBudgetOptions(program.command("new"))
     .description("start a session, and print its id")
     .usage("[options] [name] [-- command...]")
     .argument("[name]", "default: the program's name")
@@ -34,7 +36,7 @@ export const newSession: Register = (program) =>
     .addOption(detachKeyOption())
     .option("-t, --template <name>", "start from a template")
     .option("-C, --cwd <directory>", "default: the current one, if it is in the workspace")
-    .option("-e, --env <name[=value]>", "set a variable, or pass on your own; may be repeated", addVariable)
+    .addOption(variableOption())
     .option("--cols <count>", "the terminal's width", count)
     .option("--rows <count>", "the terminal's height", count)
     .option("--task <text>", "what the agent is to do; - reads it from standard input")
@@ -43,6 +45,7 @@ export const newSession: Register = (program) =>
     .option("--resume <conversation>", "continue a conversation of the agent's")
     .addOption(new Option("--permission-mode <mode>").choices(["default", "accept-edits", "bypass"]))
     .addOption(new Option("--role <role>").choices(["worker", "oversight"]))
+    .option("--autopilot", "tell the agent to carry on until it says that it is done")
     .option("--work-item <label>", "the work item that it serves")
     .option("--protect <branch>", "refuse its agent merges, and pushes to this branch; may be repeated", addEntry)
     .option("--forbid <pattern>", "refuse its agent git and gh commands with this text; may be repeated", addEntry)
@@ -62,8 +65,19 @@ async function start(engine: Connection, operands: string[], flags: Flags): Prom
   if (given !== undefined) requireFreeName(others, given);
   const name = given ?? freeName(others, basename(command[0] ?? "") || template || "shell");
   const { task, model, effort, resume, role, permissionMode: permission_mode, workItem: work_item } = flags;
-  const prompt = task && briefOf(task === "-" ? await readStdin() : task);
-  const ofAgent = { prompt, model, effort, resume, role, permission_mode, work_item, policy: policyIn(flags) };
+  const prompt = task && briefOf(task === "-" ? await readStdin() : task, flags.autopilot);
+  const ofAgent = {
+    autopilot: flags.autopilot,
+    budget: budgetIn(flags),
+    prompt,
+    model,
+    effort,
+    resume,
+    role,
+    permission_mode,
+    work_item,
+    policy: policyIn(flags),
+  };
   const spec: SessionSpec = {
     ...ofAgent,
     name,
@@ -121,11 +135,4 @@ function policyIn({ protect, forbid }: Flags): SessionSpec["policy"] {
 
 function addEntry(given: string, earlier: string[] = []): string[] {
   return [...earlier, given];
-}
-
-function addVariable(given: string, earlier: EnvPairs = []): EnvPairs {
-  const [name = "", ...rest] = given.split("=");
-  const value = rest.length > 0 ? rest.join("=") : process.env[name];
-  if (value === undefined) throw new InvalidArgumentError("That variable is not set; give it as name=value.");
-  return [...earlier, [name, value]];
 }

@@ -4,7 +4,7 @@ import { engineOf, examples, jsonOption, type Register, SESSION_HELP } from "../
 import type { Connection } from "../connection.ts";
 import { EXIT, usageError } from "../exit-codes.ts";
 import { controlKey } from "../keys.ts";
-import { findSession, quoted, sessionPath } from "../lookup.ts";
+import { findSession, quoted, requireAwake, sessionPath } from "../lookup.ts";
 import { type JsonFlag, printable, report } from "../output.ts";
 import { readStdin } from "../stdin.ts";
 
@@ -33,6 +33,7 @@ export const send: Register = (program) =>
       if (words.length === 0 && keys.length === 0) throw usageError("give text, - for standard input, or --key");
       const engine = engineOf(command);
       const session = await findSession(engine, reference);
+      requireAwake(session);
       if (!session.alive) throw new CommandError(`${quoted(session.name)} has ended`, EXIT.unmet);
       const submit = flags.enter && keys.length === 0;
       const text = words.join(" ") === "-" ? asTyped(await readStdin(), submit) : words.join(" ");

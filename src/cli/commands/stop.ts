@@ -37,14 +37,15 @@ export async function stop(flags: ConfigFlags): Promise<void> {
 
   const core = createCore(settingsForStopping(flags, paths), createLog("warn"));
   await core.registry.adopt();
-  const running = core.registry.list().filter(({ alive }) => alive).length;
-  await core.registry.kill(core.registry.list(), { by: "vogt-engine stop" });
+  const { hibernated, ended: running } = await core.registry.drain("vogt-engine stop");
   await core.close();
   const hostEnded = await retry(PATIENCE, () => (core.host.isRunning() ? undefined : true));
   lock.release();
   if (!hostEnded) throw new CommandError(`the PTY host did not exit; see ${paths.hostLog}`);
   const engine = signalled.size > 0 ? "Stopped the engine" : "No engine was running";
-  console.log(`${engine}; ended ${running} ${running === 1 ? "session" : "sessions"}.`);
+  console.log(
+    `${engine}; ended ${running} ${running === 1 ? "session" : "sessions"}${hibernated > 0 ? `, and hibernated ${hibernated}` : ""}.`,
+  );
 }
 
 function settingsForStopping(flags: ConfigFlags, paths: StatePaths): Config {

@@ -90,6 +90,13 @@ export const SETTINGS = {
   agent_opencode_config: optional(value.pathOrOff),
   agent_auth_helper: optional(value.text),
   auto_agent_auth: setting(value.flag, () => false),
+  on_stop: setting(value.choice(["keep", "hibernate"]), (): "keep" | "hibernate" => "keep"),
+  hibernate_idle_after: optional(value.duration),
+  hibernate_memavailable_below: optional(value.size(0, 1024 ** 5)),
+  autopilot_nudge_after: setting(value.duration, () => 60_000),
+  autopilot_max_nudges: setting(value.integer(0, 1_000_000), () => 100),
+  budget_tick_secs: setting(value.integer(0, 86_400), () => 15),
+  budget_soft_pct: setting(value.integer(1, 100), () => 80),
   pty_driver: optional(value.choice(["native", "bun-pty"])),
 };
 

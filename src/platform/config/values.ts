@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Static, TSchema } from "@sinclair/typebox";
 import bytes from "bytes";
+import ms from "ms";
 import { firstProblem } from "../validate.ts";
 
 /** Turns a value from a flag or the environment (always text) or from the TOML file into a setting, or throws why not. */
@@ -46,6 +47,14 @@ export function size(minimum: number, maximum: number): Parse<number> {
     throw new Error(`expected a size from ${bytes.format(minimum)} to ${bytes.format(maximum)}`);
   };
 }
+
+/** Seconds, or a duration such as `90s`, `30m` or `2h`. Gives milliseconds. */
+export const duration: Parse<number> = (raw) => {
+  const given = String(raw).trim();
+  const value = /^\d/.test(given) ? ms(given.replace(/\d$/, "$&s") as ms.StringValue) : undefined;
+  if (value === undefined) throw new Error("expected seconds, or a duration such as 90s, 30m or 2h");
+  return value;
+};
 
 export function choice<const Choice extends string>(choices: readonly Choice[]): Parse<Choice> {
   return (raw) => {

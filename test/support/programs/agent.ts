@@ -1,6 +1,7 @@
 // An agent in outline: an input box, turns that last until a file appears, and dialogs. It appends what happens to a file.
 // Usage: agent.ts <file> [--buttons] [--unnumbered] [--no-paste] [--reports] [--hooks]
-// A message "ask <command>" opens a permission dialog, "trust" a folder-trust one, and "work" starts a turn.
+// A message "ask <command>" opens a permission dialog, "trust" a folder-trust one, "work" starts a turn, "say <text>"
+// replies, and "spawn <script>" leaves a shell running.
 // Writing <file>.next while it runs has it take that text as a message, or end its turn if the text is empty.
 import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 
@@ -43,6 +44,7 @@ function take(message) {
   const [, verb, rest] = /^(\w*) ?([\s\S]*)$/.exec(message);
   working = verb === "work";
   if (verb === "say") said = rest.split("\n").map((line) => `  ${line}`);
+  if (verb === "spawn") Bun.spawn(["bash", "-c", rest]);
   if (verb === "work") hook("UserPromptSubmit");
   if (verb === "trust")
     dialog = {
@@ -90,6 +92,7 @@ setInterval(() => {
   draw();
 }, 20);
 appendFileSync(file, "");
+process.on("SIGTERM", () => process.stdout.write("\x1b[?1049lGoodbye", () => process.exit()));
 process.stdout.write(`\x1b[?1049h\x1b[?25l${has("no-paste") ? "" : "\x1b[?2004h"}`);
 hook("SessionStart");
 draw();

@@ -1,0 +1,105 @@
+import { Argument, type Command, Option } from "commander";
+import { CommandError } from "../../platform/errors.ts";
+import type { Budget } from "../../sessions/fleet-model.ts";
+import type { EnvPairs, SessionSummary, SessionWait } from "../../sessions/model.ts";
+import {
+  count,
+  engineOf,
+  examples,
+  jsonOption,
+  type Register,
+  SESSION_HELP,
+  seconds,
+  variableOption,
+} from "../command.ts";
+import { EXIT, failedWith } from "../exit-codes.ts";
+import { findSession, findSessions, quoted, sessionPath } from "../lookup.ts";
+import { type JsonFlag, printable, report } from "../output.ts";
+import { mark } from "./marks.ts";
+
+const WAKE_PATIENCE_S = 60;
+
+export type BudgetFlags = { maxTurns?: number; maxContext?: number; maxTurnTime?: number };
+
+export function addBudgetOptions(command: Command): Command {
+  return command
+    .addOption(new Option("--max-turns <count>", "hibernate the agent after this many turns").argParser(count))
+    .addOption(new Option("--max-context <tokens>", "or once its context is this large").argParser(count))
+    .addOption(new Option("--max-turn-time <duration>", "or when one turn runs this long").argParser(seconds));
+}
+
+export function budgetIn({ maxTurns, maxContext, maxTurnTime }: BudgetFlags): Budget {
+  return { turns: maxTurns, context_tokens: maxContext, wall_clock_minutes: maxTurnTime && maxTurnTime / 60 };
+}
+
+const onOrOff = (): Argument => new Argument("[state]").choices(["on", "off"]).default("on");
+
+/** The commands for agents that are left to themselves. */
+export const fleet: Register = (program) => {
+  program
+    .command("hibernate")
+    .description("stop agents' processes, and keep what is needed to resume them")
+    .argument("<sessions...>", SESSION_HELP)
+    .option("--allow-shell", "also a session with no conversation, which wakes afresh")
+    .addOption(jsonOption())
+    .action(async (references: string[], flags: JsonFlag & { allowShell?: boolean }, command: Command) => {
+      const engine = engineOf(command);
+      const hibernate = (session: SessionSummary): Promise<SessionSummary> =>
+        engine.call("POST", sessionPath(session, "/hibernate"), { allow_shell: flags.allowShell });
+      await report(flags, await Promise.all((await findSessions(engine, references)).map(hibernate)));
+    });
+
+  program
+    .command("wake")
+    .description("resume a hibernated session, and wait until its agent is up")
+    .argument("<session>", SESSION_HELP)
+    .addOption(variableOption())
+    .addOption(jsonOption())
+    .addHelpText("after", examples("wake fix", "wake fix --env API_KEY"))
+    .action(async (reference: string, flags: JsonFlag & { env?: EnvPairs }, command: Command) => {
+      const engine = engineOf(command);
+      const session = await findSession(engine, reference);
+      await engine.call("POST", sessionPath(session, "/wake"), { env: flags.env });
+      if (session.hibernation?.resumable) {
+        // Refused when the wake has already failed.
+        await engine
+          .call<SessionWait>("GET", sessionPath(session, `/wait?timeout_s=${WAKE_PATIENCE_S}`))
+          .catch((error) => {
+            if (!failedWith(error, EXIT.refused)) throw error;
+          });
+      }
+      const woken = await findSession(engine, session.id);
+      const cause = woken.hibernation?.wake_error;
+      if (cause) throw new CommandError(`${quoted(woken.name)} is still hibernated: ${printable(cause)}`, EXIT.failed);
+      await report(flags, woken);
+    });
+
+  program
+    .command("keep-awake")
+    .description("pin a session, so that no policy hibernates it and a reboot wakes it")
+    .argument("<session>", SESSION_HELP)
+    .addArgument(onOrOff())
+    .addOption(jsonOption())
+    .action((reference: string, state: string, _, command: Command) =>
+      mark(command, reference, "/keep-awake", { keep_awake: state === "on" }),
+    );
+
+  program
+    .command("autopilot")
+    .description("tell an agent to carry on whenever it stops, until it says that it is done")
+    .argument("<session>", SESSION_HELP)
+    .addArgument(onOrOff())
+    .addOption(jsonOption())
+    .action((reference: string, state: string, _, command: Command) =>
+      mark(command, reference, "/autopilot", { autopilot: state === "on" }),
+    );
+
+  addBudgetOptions(program.command("budget"))
+    .description("replace a session's budget; with no limit, remove it")
+    .argument("<session>", SESSION_HELP)
+    .addOption(jsonOption())
+    .addHelpText("after", examples("budget fix --max-turns 200 --max-turn-time 2h"))
+    .action((reference: string, flags: BudgetFlags, command: Command) =>
+      mark(command, reference, "/budget", budgetIn(flags)),
+    );
+};

@@ -1,0 +1,175 @@
+import { withDeadline } from "../platform/deadline.ts";
+import { messageOf, Refusal } from "../platform/errors.ts";
+import { killTrees, type ProcessTree, terminateTrees } from "../platform/process-tree.ts";
+import { signalProcess } from "../platform/processes.ts";
+import { timestamp } from "../platform/schema.ts";
+import { logEnd } from "../pty/log/segments.ts";
+import { LOST_EXIT_CODE, type Terminal } from "../pty/terminal.ts";
+import type { Hibernation } from "./fleet-model.ts";
+import { SESSION_ID_VARIABLE, type WakeOptions } from "./launch.ts";
+import { lastNonBlank } from "./prompts.ts";
+import type { RegistryParts } from "./registry.ts";
+import type { Session } from "./session.ts";
+import type { SessionRecord } from "./tables.ts";
+
+const GRACE_MS = 5000;
+const WAKE_FAILS_WITHIN_MS = 60_000;
+const MAX_REASON_CHARS = 500;
+const LINES_OF_A_FAILURE = 3;
+
+export type HibernateOptions = Pick<Hibernation, "trigger" | "reason"> & {
+  allowShell?: boolean;
+  /** Asked with the screen up to date, just before anything is done. Gives why not, if the session is to be spared. */
+  unless?(): string | undefined;
+};
+
+/** Whether a shutdown or a reboot leaves the session hibernated, and not ended. */
+export function outlivesItsProcess({ conversation, role }: SessionRecord): boolean {
+  return conversation !== null || role === "oversight";
+}
+
+/** Stops sessions' processes and starts them again, one change at a time for each session. */
+export class Hibernator {
+  private readonly changing = new Map<string, Promise<unknown>>();
+
+  constructor(private readonly parts: RegistryParts) {}
+
+  /** Runs `change` once the session's earlier ones are over. */
+  inTurn<Result>({ id }: Session, change: () => Promise<Result>): Promise<Result> {
+    const turn = (this.changing.get(id) ?? Promise.resolve()).then(change);
+    const over: Promise<unknown> = turn
+      .catch(() => undefined)
+      .then(() => this.changing.get(id) === over && this.changing.delete(id));
+    this.changing.set(id, over);
+    return turn;
+  }
+
+  async settled(): Promise<void> {
+    await Promise.all(this.changing.values());
+  }
+
+  hibernate(session: Session, { allowShell, unless, ...cause }: HibernateOptions): Promise<void> {
+    return this.inTurn(session, async () => {
+      if (session.record.hibernation) return;
+      await session.look();
+      const { conversation, stop } = session.record;
+      if (session.terminal.exit || stop) throw new Refusal("conflict", "the session has exited");
+      if (!conversation && !allowShell) {
+        const why = session.record.agent
+          ? "its agent has not begun a conversation yet"
+          : "no agent conversation runs in it";
+        throw new Refusal(
+          "conflict",
+          `${why}, so there is nothing to resume; allow_shell hibernates it anyway, to start afresh`,
+        );
+      }
+      const spared = unless?.();
+      if (spared) throw new Refusal("conflict", spared);
+      await this.putToSleep(session, this.describe(session.record, cause));
+    });
+  }
+
+  /** Keeps a session whose process has gone, if its host died or it could not resume. False when it has simply ended. */
+  rescue(session: Session, exitCode: number): boolean {
+    const { record } = session;
+    const wasLost = exitCode === LOST_EXIT_CODE;
+    const { wokeAt = 0, ...before } = record.wokenFrom ?? {};
+    const failedToWake = exitCode > 0 && (session.terminal.exit?.at ?? 0) - wokeAt < WAKE_FAILS_WITHIN_MS;
+    if (record.stop || !(failedToWake || (wasLost && outlivesItsProcess(record)))) return false;
+    void this.inTurn(session, async () => {
+      await session.screen.catchUp();
+      if (session.isClosed) return;
+      const said = lastNonBlank(session.screen.latestView.lines, LINES_OF_A_FAILURE)
+        .join(" ")
+        .replace(/\s+/g, " ")
+        .trim();
+      const wake_error = `it exited with code ${exitCode}${said && `: ${said.slice(0, MAX_REASON_CHARS)}`}`;
+      const recovered = this.describe(record, { trigger: "recovered" });
+      await this.putToSleep(session, failedToWake ? { ...recovered, ...before, wake_error } : recovered);
+    }).catch((error) => this.parts.log.error({ err: error, session_id: record.id }, "could not keep the session"));
+    return true;
+  }
+
+  /** Completes a hibernation that the last engine began. */
+  finish(session: Session, leftover: Terminal | undefined): Promise<void> {
+    return this.inTurn(session, async () => {
+      await this.endProcesses(leftover ?? session.terminal);
+      session.sleep();
+    });
+  }
+
+  wake(session: Session, options: WakeOptions): Promise<void> {
+    return this.inTurn(session, async () => {
+      const { credentials, host, launcher, store, log } = this.parts;
+      const { record } = session;
+      const { id, hibernation } = record;
+      if (record.exitCode !== null) throw new Refusal("conflict", "the session has exited");
+      if (!hibernation) return;
+      if (session.isClosed) throw new Refusal("not-found");
+      try {
+        // The process went on printing as it was stopped.
+        const startOffset = Math.max(record.outputEnd, logEnd(session.terminal.dir));
+        const { woken, spawn } = await launcher.planWake(record, options, startOffset);
+        store.update(id, woken);
+        const issued = await credentials.issue(id, "VOGT_HTTP_TOKEN" in spawn.env);
+        session.wake(woken, await host.spawn({ ...spawn, startOffset, env: { ...spawn.env, ...issued } }));
+        log.info({ event: "session.wake", session_id: id });
+      } catch (error) {
+        credentials.revoke(id);
+        this.noteFailedWake(session, error instanceof Refusal ? error.detail : messageOf(error));
+        throw error instanceof Refusal && error.kind !== "pty"
+          ? error
+          : new Refusal("conflict", `could not wake the session: ${messageOf(error)}`);
+      }
+    });
+  }
+
+  noteFailedWake(session: Session, cause: string): void {
+    const { hibernation } = session.record;
+    if (!hibernation) return;
+    session.note({ hibernation: { ...hibernation, wake_error: cause } });
+    session.publish({ type: "session-updated", id: session.id });
+    this.parts.log.warn({ event: "session.wake", session_id: session.id, error: cause }, "could not wake the session");
+  }
+
+  private describe(
+    { conversation, withheldEnv }: SessionRecord,
+    { trigger, reason }: Pick<Hibernation, "trigger" | "reason">,
+  ): Hibernation {
+    return {
+      at: timestamp(Date.now()),
+      trigger,
+      reason: reason?.trim() ? [...reason].slice(0, MAX_REASON_CHARS).join("") : undefined,
+      resumable: conversation !== null,
+      withheld_env: withheldEnv?.length ? withheldEnv : undefined,
+    };
+  }
+
+  private async putToSleep(session: Session, hibernation: Hibernation): Promise<void> {
+    const { terminal } = session;
+    // Before any signal: an agent wipes its screen as it leaves, and its last hook would unlink its conversation.
+    session.freeze(hibernation);
+    this.parts.credentials.revoke(session.id);
+    await this.endProcesses(terminal);
+    session.sleep();
+    this.parts.log.info({ event: "session.hibernate", session_id: session.id, trigger: hibernation.trigger });
+  }
+
+  private async endProcesses(terminal: Terminal): Promise<void> {
+    const { host, log } = this.parts;
+    const tree = (): ProcessTree[] => [
+      { root: terminal.exit ? undefined : terminal.pid, marker: `${SESSION_ID_VARIABLE}=${terminal.id}` },
+    ];
+    const spared = [process.pid, host.pid ?? 0];
+    // Whatever loses its parent and has no marker would not be found a second time.
+    const stubborn = await terminateTrees(tree(), spared, GRACE_MS);
+    for (const pid of stubborn) if (pid !== terminal.pid) signalProcess(pid, "SIGKILL");
+    await killTrees(tree(), spared, () => terminal.signal("SIGKILL").catch(() => undefined));
+    if (!terminal.exit) {
+      await withDeadline(GRACE_MS, undefined, (deadline) => terminal.changed.first(() => terminal.exit, deadline));
+    }
+    await terminal
+      .release()
+      .catch((error) => log.error({ err: error, session_id: terminal.id }, "the host still holds the terminal"));
+  }
+}

@@ -1,0 +1,63 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { AgentCatalogue } from "../agents/catalogue.ts";
+import type { CoreClient } from "../front-door/core-client.ts";
+import type { Config } from "../platform/config/load.ts";
+import { Refusal } from "../platform/errors.ts";
+import type { Log } from "../platform/log.ts";
+import type { SessionRegistry } from "../sessions/registry.ts";
+import type { Session } from "../sessions/session.ts";
+import { Autopilot } from "./autopilot.ts";
+import { Budgets } from "./budgets.ts";
+import { HibernationPolicy } from "./hibernation-policy.ts";
+import { wakePinned } from "./pinned-wakes.ts";
+
+export type SupervisionParts = {
+  config: Config;
+  registry: SessionRegistry;
+  catalogue: AgentCatalogue;
+  vogtCore: CoreClient | undefined;
+  log: Log;
+};
+
+/** A wait is looked at this often, so that it runs over by at most a quarter. */
+const tickFor = (waitMs: number, slowestMs: number): number => Math.max(50, Math.min(slowestMs, waitMs / 4));
+
+/** Starts everything that acts on sessions with nobody asking, until the signal aborts. */
+export function supervise({ config, registry, catalogue, vogtCore, log }: SupervisionParts, signal: AbortSignal): void {
+  const every = async (tickMs: number, round: () => Promise<unknown>): Promise<void> => {
+    while (await sleep(tickMs, true, { signal }).catch(() => false)) {
+      await round().catch((error) => log.error({ err: error }, "a round of supervision failed"));
+    }
+  };
+  const forEachLive = (act: (session: Session) => Promise<void>) => (): Promise<unknown> =>
+    Promise.all(
+      registry
+        .list()
+        .filter(({ alive, record }) => alive && (record.budget || record.autopilot?.on))
+        .map((session) =>
+          act(session).catch((error) =>
+            log[error instanceof Refusal ? "info" : "error"](
+              { err: error, session_id: session.id },
+              "could not supervise the session",
+            ),
+          ),
+        ),
+    );
+
+  const budgets = new Budgets(config, registry.hibernator, log);
+  const autopilot = new Autopilot(config, log);
+  const policy = new HibernationPolicy(config, registry, catalogue, log);
+  void every(
+    tickFor(config.autopilot_nudge_after, 2000),
+    forEachLive((session) => autopilot.drive(session, !budgets.holdsNudges(session))),
+  );
+  if (config.budget_tick_secs > 0)
+    void every(
+      config.budget_tick_secs * 1000,
+      forEachLive((session) => budgets.enforce(session)),
+    );
+  if (config.hibernate_idle_after || config.hibernate_memavailable_below) {
+    void every(tickFor(config.hibernate_idle_after || Number.POSITIVE_INFINITY, 5000), () => policy.apply());
+  }
+  wakePinned(registry, vogtCore?.stackSecret ? vogtCore : undefined, log, signal);
+}
