@@ -11,6 +11,8 @@ export type Step = {
   after?: Promise<unknown>;
 };
 
+type Tokens = { input: number; cacheRead: number; cacheWrite: number; output: number };
+
 const partsOf = (content) => (typeof content === "string" ? [{ text: content }] : (content ?? []));
 const isToolResult = (item) => item.role === "tool" || /^tool_result$|_call_output$/.test(item.type ?? "");
 
@@ -21,6 +23,8 @@ const isToolResult = (item) => item.role === "tool" || /^tool_result$|_call_outp
 export class ScriptedModel {
   /** The requests that were turns, each with the text of its newest user message and its newest tool result. */
   readonly turns = new Arrivals<{ body; prompt: string; result: string }>();
+  /** The tokens that each reply reported. No two are alike, so one that is missed or counted twice shows in a sum. */
+  readonly ledger: { isTitle: boolean; model: string; tokens: Tokens; body }[] = [];
   private readonly scripts = new Map<string, (Step | ((prompt: string) => Step))[]>();
   private readonly server = Bun.serve({
     hostname: "127.0.0.1",
@@ -48,12 +52,22 @@ export class ScriptedModel {
     const step = this.stepFor(body);
     await step.after;
     if (step.status) return failure(step.status);
-    const events = [...format(step, body)].map((event) =>
+    const events = [...format(step, body, this.charge(body))].map((event) =>
       typeof event === "string"
         ? `data: ${event}\n\n`
         : `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`,
     );
     return new Response(events.join(""), { headers: { "content-type": "text/event-stream" } });
+  }
+
+  private charge(body): Tokens {
+    const nth = this.ledger.length + 1;
+    // Only Anthropic's format, which alone has a top-level system prompt, reports writes to the cache.
+    const cacheWrite = body.system ? 30 + nth : 0;
+    const tokens = { input: 1000 + 37 * nth, cacheRead: 200 + 11 * nth, cacheWrite, output: 40 + 3 * nth };
+    const isTitle = Boolean(body.output_config?.format || body.text?.format) || /title generator/.test(body.messages?.[0]?.content);
+    this.ledger.push({ isTitle, model: body.model, tokens, body });
+    return tokens;
   }
 
   private stepFor(body): Step {

@@ -1,12 +1,14 @@
 const WHY = "A scripted step";
+/** Part of a reply's output tokens. */
+const REASONING_TOKENS = 7;
 const id = (prefix) => prefix + crypto.randomUUID().replaceAll("-", "").slice(0, 20);
 
-function* anthropicMessages({ text, shell, edit, tool }, { model }) {
+function* anthropicMessages({ text, shell, edit, tool }, { model }, tokens) {
   const call =
     (shell && { name: "Bash", input: { command: shell, description: WHY } }) ??
     (edit && { name: "Edit", input: { file_path: edit.path, old_string: edit.old, new_string: edit.new } }) ??
     tool;
-  const usage = { input_tokens: 1000, cache_creation_input_tokens: 30, cache_read_input_tokens: 200, output_tokens: 1 };
+  const usage = { input_tokens: tokens.input, cache_creation_input_tokens: tokens.cacheWrite, cache_read_input_tokens: tokens.cacheRead, output_tokens: 1 };
   const message = { id: id("msg_"), type: "message", role: "assistant", model, content: [], stop_reason: null, usage };
   yield { type: "message_start", message };
   const blocks = [
@@ -24,11 +26,11 @@ function* anthropicMessages({ text, shell, edit, tool }, { model }) {
     yield { type: "content_block_delta", index, delta };
     yield { type: "content_block_stop", index };
   }
-  yield { type: "message_delta", delta: { stop_reason: call ? "tool_use" : "end_turn" }, usage: { output_tokens: 40 } };
+  yield { type: "message_delta", delta: { stop_reason: call ? "tool_use" : "end_turn" }, usage: { output_tokens: tokens.output } };
   yield { type: "message_stop" };
 }
 
-function* openAiResponses({ text, shell, edit, tool }, { input }) {
+function* openAiResponses({ text, shell, edit, tool }, { input }, tokens) {
   const patch = edit && `*** Begin Patch\n*** Update File: ${edit.path}\n@@\n-${edit.old}\n+${edit.new}\n*** End Patch`;
   const escalated = { cmd: shell, sandbox_permissions: "require_escalated", justification: WHY };
   const call =
@@ -51,11 +53,17 @@ function* openAiResponses({ text, shell, edit, tool }, { input }) {
       : { type: "function_call", name: call.name, namespace: call.namespace, arguments: args };
     yield { type: "response.output_item.done", item: { ...item, call_id: id("call_") } };
   }
-  const usage = { input_tokens: 1200, input_tokens_details: { cached_tokens: 200 }, output_tokens: 40 };
-  yield { type: "response.completed", response: { ...response, usage: { ...usage, total_tokens: 1240 } } };
+  const usage = {
+    input_tokens: tokens.input + tokens.cacheRead,
+    input_tokens_details: { cached_tokens: tokens.cacheRead },
+    output_tokens: tokens.output,
+    output_tokens_details: { reasoning_tokens: REASONING_TOKENS },
+    total_tokens: tokens.input + tokens.cacheRead + tokens.output,
+  };
+  yield { type: "response.completed", response: { ...response, usage } };
 }
 
-function* chatCompletions({ text, shell, edit, tool }, { model }) {
+function* chatCompletions({ text, shell, edit, tool }, { model }, tokens) {
   const call =
     (shell && { name: "bash", input: { command: shell, description: WHY } }) ??
     (edit && { name: "edit", input: { filePath: edit.path, oldString: edit.old, newString: edit.new } }) ??
@@ -67,8 +75,14 @@ function* chatCompletions({ text, shell, edit, tool }, { model }) {
     const called = { name: call.name, arguments: JSON.stringify(call.input) };
     yield chunk({ tool_calls: [{ index: 0, id: id("call_"), type: "function", function: called }] });
   }
-  const usage = { prompt_tokens: 1200, prompt_tokens_details: { cached_tokens: 200 }, completion_tokens: 40 };
-  yield { ...chunk({}, call ? "tool_calls" : "stop"), usage: { ...usage, total_tokens: 1240 } };
+  const usage = {
+    prompt_tokens: tokens.input + tokens.cacheRead,
+    prompt_tokens_details: { cached_tokens: tokens.cacheRead },
+    completion_tokens: tokens.output,
+    completion_tokens_details: { reasoning_tokens: REASONING_TOKENS },
+    total_tokens: tokens.input + tokens.cacheRead + tokens.output,
+  };
+  yield { ...chunk({}, call ? "tool_calls" : "stop"), usage };
   yield "[DONE]";
 }
 
