@@ -1,4 +1,5 @@
 import type { ScreenRules } from "./screen/rules.ts";
+import type { UsageReader } from "./usage.ts";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -109,6 +110,7 @@ export type Adapter = Agent & {
   start(start: Start): Started;
   readHook?(payload: Record<string, unknown>): HookEvent | undefined;
   transcripts: Transcripts;
+  usage: UsageReader;
   setup?(env: Environment, enginePath: string): SetupEdit[];
 };
 

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { writeFileAtomic } from "../platform/atomic-write.ts";
 import { type Adapter, type Environment, MCP_SERVER_NAME, type Start, UNASKED_TOOLS } from "./adapter.ts";
+import { claudeUsage } from "./claude-usage.ts";
 import { hookHandler, hookTable, readHook, withoutEngineHooks } from "./hooks.ts";
 import { type Json, merged } from "./json.ts";
 import { CLAUDE_ENTRIES, jsonlTranscripts } from "./jsonl-transcripts.ts";
@@ -62,6 +63,7 @@ export const claude: Adapter = {
   },
 
   readHook,
+  usage: claudeUsage,
   transcripts: jsonlTranscripts({
     ...CLAUDE_ENTRIES,
     root: (env) => join(configDir(env), "projects"),

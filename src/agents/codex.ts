@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { type Adapter, type Environment, MCP_SERVER_NAME, type SetupEdit, UNASKED_TOOLS } from "./adapter.ts";
+import { codexUsage } from "./codex-usage.ts";
 import { type HookHandler, hookHandler, hookTable, readHook, withoutEngineHooks } from "./hooks.ts";
 import { type Json, listOf, objectOf, textOf } from "./json.ts";
 import { jsonlTranscripts, textBlocks } from "./jsonl-transcripts.ts";
@@ -67,6 +68,7 @@ export const codex: Adapter = {
   },
 
   readHook,
+  usage: codexUsage,
   transcripts: jsonlTranscripts({
     root: (env) => join(codexHome(env), "sessions"),
     glob: (id) => `**/rollout-*-${id}.jsonl`,

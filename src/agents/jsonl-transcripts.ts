@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Environment, Reply, Transcripts } from "./adapter.ts";
 import { type Json, listOf, objectOf, textOf } from "./json.ts";
+import { entriesIn } from "./jsonl-usage.ts";
 
 const FIRST_WINDOW_BYTES = 256 * 1024;
 /** A reply further back than this, behind tool output, is not looked for. */
@@ -59,15 +60,8 @@ export const CLAUDE_ENTRIES: Pick<JsonlFormat, "directoryIn" | "replyIn"> = {
   },
 };
 
-/** Skips the lines that the window's edge, or a write in progress, has cut. */
 async function entriesOf(blob: Blob): Promise<Json[]> {
-  return (await blob.text()).split("\n").flatMap((line) => {
-    try {
-      return [objectOf(JSON.parse(line))];
-    } catch {
-      return [];
-    }
-  });
+  return entriesIn(await blob.text());
 }
 
 function joinParts(parts: ReplyPart[]): Reply[] {

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Adapter } from "./adapter.ts";
+import { claudeUsage } from "./claude-usage.ts";
 import { CLAUDE_ENTRIES, jsonlTranscripts } from "./jsonl-transcripts.ts";
 import { NO_RULES } from "./screen/rules.ts";
 
@@ -31,6 +32,7 @@ export const klaudia: Adapter = {
     return { args: ["--session-id", sessionId], conversationId: sessionId };
   },
 
+  usage: claudeUsage,
   transcripts: jsonlTranscripts({
     ...CLAUDE_ENTRIES,
     root: (env) => join(env.KLAUDIA_CONFIG_DIR || join(env.HOME ?? homedir(), ".klaudia"), "sessions"),

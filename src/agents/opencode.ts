@@ -7,6 +7,7 @@ import { timestamp } from "../platform/schema.ts";
 import { type Adapter, type Environment, type HookEvent, MCP_SERVER_NAME, type PermissionRequest } from "./adapter.ts";
 import { describeCall, describeQuestions } from "./hooks.ts";
 import { type Json, merged, objectOf, textOf } from "./json.ts";
+import { opencodeUsage } from "./opencode-usage.ts";
 import { NO_RULES } from "./screen/rules.ts";
 import { ownFileEdit } from "./setup-edits.ts";
 
@@ -73,6 +74,7 @@ export const opencode: Adapter = {
   },
 
   readHook,
+  usage: opencodeUsage,
   transcripts: {
     locate: (_, env) => [join(xdg(env, "XDG_DATA_HOME", ".local/share"), "opencode.db")].find(existsSync),
     directoryOf: async (file, id) =>

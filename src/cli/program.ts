@@ -22,6 +22,7 @@ import { send } from "./commands/send.ts";
 import { setup } from "./commands/setup.ts";
 import { share } from "./commands/share.ts";
 import { token } from "./commands/token.ts";
+import { usage } from "./commands/usage.ts";
 import { user } from "./commands/user.ts";
 import { wait } from "./commands/wait.ts";
 import { EXIT } from "./exit-codes.ts";
@@ -29,7 +30,7 @@ import { EXIT } from "./exit-codes.ts";
 /** In the order of --help. */
 const GROUPS: Record<string, Register[]> = {
   Sessions: [ls, newSession, attach, send, screen, wait, kill, rm, rename],
-  Agents: [inbox, answer, lastReply, marks, fleet, explain, setup],
+  Agents: [inbox, answer, lastReply, usage, marks, fleet, explain, setup],
   Access: [token, user, share, audit],
   Engine: [engineCommands, open, doctor, completion],
 };

@@ -124,9 +124,12 @@ export function overviewTools(sessions: SessionOperations, lookup: Lookup): Tool
       description: "Get one session's state in a line.",
       access: sessions.screen.access,
       effect: "reads",
-      input: { id: SessionRef },
-      run: async ({ id }, call) => {
-        const sighting = await lookup.sighting(call, id);
+      input: {
+        id: SessionRef,
+        context_window: Type.Optional(Type.Integer({ minimum: 1, description: "The model's, in tokens" })),
+      },
+      run: async ({ id, context_window }, call) => {
+        const sighting = { ...(await lookup.sighting(call, id)), contextWindow: context_window };
         return { text: digestLine(sighting), data: digestOf(sighting) };
       },
     }),

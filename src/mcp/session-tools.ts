@@ -1,3 +1,4 @@
+import type { EconomicsOperation } from "../economics/operations.ts";
 import type { InboxOperations } from "../inbox/operations.ts";
 import type { Tool } from "../platform/tool.ts";
 import type { AgentOperations } from "../sessions/agent-operations.ts";
@@ -6,6 +7,7 @@ import type { SessionOperations } from "../sessions/operations.ts";
 import type { SessionRegistry } from "../sessions/registry.ts";
 import type { SupervisionOperations } from "../supervision/operations.ts";
 import { agentTools } from "./agent-tools.ts";
+import { economicsTool } from "./economics-tool.ts";
 import { fleetTools } from "./fleet-tools.ts";
 import { lifecycleTools } from "./lifecycle-tools.ts";
 import { Lookup } from "./lookup.ts";
@@ -16,12 +18,13 @@ type Operations = {
   sessions: SessionOperations;
   agents: AgentOperations;
   inbox: InboxOperations;
+  economics: EconomicsOperation;
   hibernation: HibernationOperations;
   supervision: SupervisionOperations;
 };
 
 export function sessionTools(
-  { sessions, agents, inbox, hibernation, supervision }: Operations,
+  { sessions, agents, inbox, economics, hibernation, supervision }: Operations,
   registry: SessionRegistry,
 ): Tool[] {
   const lookup = new Lookup(sessions);
@@ -30,6 +33,7 @@ export function sessionTools(
     ...terminalTools(sessions, hibernation, lookup, registry),
     ...overviewTools(sessions, lookup),
     ...agentTools(agents, inbox, lookup),
+    economicsTool(economics, lookup),
     ...fleetTools(hibernation, supervision, lookup),
   ];
 }

@@ -1,5 +1,6 @@
 // How a session is shown to an agent: as data, and as the fewest words.
 import ms from "ms";
+import { budgetLine } from "../economics/wording.ts";
 import type { ToolResult } from "../platform/tool.ts";
 import type { Approval, Blocked, Role } from "../sessions/agent-model.ts";
 import type { Hibernation } from "../sessions/fleet-model.ts";
@@ -24,7 +25,7 @@ export const DEFAULT_STALL_MINUTES = 10;
 const SHORT_ID_CHARS = 8;
 
 /** A session, and whether its screen shows a prompt. */
-export type Sighting = { summary: SessionSummary; ready: boolean };
+export type Sighting = { summary: SessionSummary; ready: boolean; contextWindow?: number };
 
 export type Ids = { id: string; engine_session_id: string };
 
@@ -59,6 +60,7 @@ export type Digest = {
   blocked_reason: string | null;
   last_reply_excerpt: string | null;
   template: string | null;
+  budget: string | null;
 };
 
 export type Verdict = { attention: Attention; attention_reason: string };
@@ -94,8 +96,17 @@ export function rowOf(summary: SessionSummary): SessionRow {
 export function digestOf(sighting: Sighting, { attention }: Verdict = judge(sighting)): Digest {
   const { id, name, activity, turn_started_at = null, template = null } = sighting.summary;
   const { work_item = null, blocked, last_reply_excerpt = null } = sighting.summary;
-  const ofAgent = { work_item, blocked_reason: blocked?.reason ?? null, last_reply_excerpt };
+  const ofAgent = {
+    work_item,
+    blocked_reason: blocked?.reason ?? null,
+    last_reply_excerpt,
+    budget: budgetOf(sighting),
+  };
   return { id, name, activity, attention, ready: sighting.ready, turn_started_at, template, ...ofAgent };
+}
+
+function budgetOf({ summary: { economics }, contextWindow }: Sighting): string | null {
+  return economics ? budgetLine(economics, contextWindow) : null;
 }
 
 export function judge({ summary, ready }: Sighting, stallMinutes: number = DEFAULT_STALL_MINUTES): Verdict {
@@ -134,7 +145,8 @@ export function label({ id, name }: Pick<SessionSummary, "id" | "name">): string
 }
 
 export function digestLine(sighting: Sighting, verdict: Verdict = judge(sighting)): string {
-  return `${label(sighting.summary)} ${verdict.attention} (${verdict.attention_reason})`;
+  const state = `${label(sighting.summary)} ${verdict.attention} (${verdict.attention_reason})`;
+  return [state, budgetOf(sighting)].filter(Boolean).join("; ");
 }
 
 export function fullLine(sighting: Sighting, verdict?: Verdict): string {

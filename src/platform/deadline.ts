@@ -1,3 +1,5 @@
+import type { Log } from "./log.ts";
+
 /** Runs `work` with a signal that aborts after `ms`, or with `parent`. The timer ends with the work. */
 export async function withDeadline<Result>(
   ms: number,
@@ -24,4 +26,14 @@ export async function retry<Value>(
     if (value !== undefined || performance.now() >= giveUpAt) return value;
     await Bun.sleep(everyMs);
   }
+}
+
+/** Runs `work` again `ms` after each time that it has ended, until the signal aborts. A failure is logged. */
+export function every(ms: number, signal: AbortSignal, log: Log, work: (round: number) => Promise<void>): void {
+  let round = 0;
+  const timer = setTimeout(async () => {
+    await work(round++).catch((error) => log.error({ err: error }, "periodic work failed"));
+    if (!signal.aborted) timer.refresh();
+  }, ms).unref();
+  signal.addEventListener("abort", () => clearTimeout(timer));
 }

@@ -1,5 +1,7 @@
 import { rmSync } from "node:fs";
 import { AuditLog } from "../audit/audit-log.ts";
+import { Meter } from "../economics/meter.ts";
+import { economicsOperation } from "../economics/operations.ts";
 import { followCore } from "../front-door/event-follower.ts";
 import { inboxOperations } from "../inbox/operations.ts";
 import { mcpOperation } from "../mcp/operations.ts";
@@ -43,8 +45,16 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
   const hibernation = hibernationOperations(registry);
   const supervision = supervisionOperations(registry);
   const inbox = inboxOperations(core.inbox);
+  const meter = new Meter(
+    { registry, database: core.database, tickMs: config.economics_tick_secs * 1000, log },
+    lifetime.signal,
+  );
+  const economics = economicsOperation(registry, meter, config);
   const status = statusOperations({ core, streams, push, socketCount: () => listener.socketCount });
-  const tools = [...sessionTools({ sessions, agents, inbox, hibernation, supervision }, registry), statusTool(status)];
+  const tools = [
+    ...sessionTools({ sessions, agents, inbox, economics, hibernation, supervision }, registry),
+    statusTool(status),
+  ];
   const router = new Router({
     operations: [
       ...status,
@@ -54,6 +64,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
       ...Object.values(hibernation),
       ...Object.values(supervision),
       ...Object.values(inbox),
+      economics,
       ...push.operations,
       ...identity.operations,
       audit.operation(),

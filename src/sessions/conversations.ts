@@ -6,6 +6,7 @@ import type { Log } from "../platform/log.ts";
 import { maskSecrets } from "../platform/mask-secrets.ts";
 import type { Conversation, Replies } from "./agent-model.ts";
 import type { Session } from "./session.ts";
+import type { SessionRecord } from "./tables.ts";
 
 const EXCERPT_CHARS = 400;
 const TRANSCRIPT_CATCHES_UP = { everyMs: 50, forMs: 2000 };
@@ -32,6 +33,15 @@ export function linkConversation(
   }
 }
 
+export type TranscriptPlace = Pick<SessionRecord, "conversation" | "transcript" | "homes">;
+
+export function transcriptFile({ conversation, transcript, homes }: TranscriptPlace): string | undefined {
+  if (!conversation) return undefined;
+  // A hook's path is taken only for the file that it should be, since a session writes its own hooks' input.
+  if (transcript?.endsWith(`${conversation.id}.jsonl`)) return transcript;
+  return adapterNamed(conversation.agent)?.transcripts.locate(conversation.id, homes ?? {});
+}
+
 /** The agent's last replies, whole, from its own transcript. */
 export async function readReplies(session: Session, count: number): Promise<Replies> {
   const { conversation, transcript, homes } = session.record;
@@ -42,8 +52,7 @@ export async function readReplies(session: Session, count: number): Promise<Repl
     const { signals } = session.watch;
     let replies: Reply[] = [];
     await retry(TRANSCRIPT_CATCHES_UP, async () => {
-      // A hook's path is taken only for the file that it should be, since a session writes its own hooks' input.
-      const file = transcript?.endsWith(`${id}.jsonl`) ? transcript : transcripts.locate(id, homes ?? {});
+      const file = transcriptFile({ conversation, transcript, homes });
       replies = file && (await Bun.file(file).exists()) ? await transcripts.replies(file, id, count) : [];
       return (replies.at(-1)?.text ?? "").endsWith(signals.awaitedReplyEnd ?? "") || undefined;
     });

@@ -21,7 +21,7 @@ export const Economics = Type.Object({
   tool_result_bytes: Type.Record(Type.String(), Type.Integer(), { description: "By tool" }),
   wall_clock: Type.Object(
     { count: Type.Integer(), max_ms: Type.Integer(), mean_ms: Type.Integer() },
-    { description: "How long the model took over its replies" },
+    { description: "How long the agent worked on each prompt" },
   ),
 });
 export type Economics = Static<typeof Economics>;

@@ -12,6 +12,7 @@ const STATED = {
     GET /api/sessions/{id}/attach, GET /api/links, DELETE /api/links/{id},
     POST /api/sessions/{id}/answer, POST /api/sessions/{id}/blocked, POST /api/sessions/{id}/role,
     POST /api/sessions/{id}/work-item, POST /api/sessions/{id}/conversation, GET /api/sessions/{id}/replies,
+    GET /api/sessions/{id}/economics,
     GET /api/sessions/{id}/explain, POST /api/sessions/{id}/hibernate, POST /api/sessions/{id}/wake, POST /api/sessions/{id}/keep-awake,
     POST /api/sessions/{id}/autopilot, GET /api/inbox, POST /api/inbox/{id}/answer`,
   "sessions person": "POST /api/sessions/{id}/budget, POST /api/sessions/{id}/links",

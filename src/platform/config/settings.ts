@@ -44,6 +44,20 @@ const ConfiguredTemplate = Type.Object(
   { additionalProperties: false },
 );
 
+const PerMillion = Type.Number({ minimum: 0, maximum: 1e9 });
+const ModelPrices = Type.Record(
+  Type.String(),
+  Type.Object(
+    {
+      input: PerMillion,
+      output: PerMillion,
+      cache_read: Type.Optional(PerMillion),
+      cache_write: Type.Optional(PerMillion),
+    },
+    { additionalProperties: false },
+  ),
+);
+
 /** Every setting, by its key in the TOML file. docs/configuration.md describes each. */
 export const SETTINGS = {
   bind: setting(value.bindAddress, () => ({ hostname: "127.0.0.1", port: 8910 })),
@@ -73,6 +87,10 @@ export const SETTINGS = {
   fcm_service_account_file: optional(value.path),
   fcm_service_account_json: optional(value.text, { secret: true }),
   fcm_api_url: setting(value.httpUrl, () => "https://fcm.googleapis.com"),
+
+  economics_tick_secs: setting(value.integer(0, 3600), () => 15),
+  model_prices: setting(value.structured(ModelPrices), (): typeof ModelPrices.static => ({})),
+  price_currency: setting(value.text, () => "USD"),
 
   default_shell: setting(value.text, () => process.env.SHELL || Bun.which("bash") || "/bin/sh"),
   default_cwd: optional(value.text),

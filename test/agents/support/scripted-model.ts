@@ -65,7 +65,8 @@ export class ScriptedModel {
     // Only Anthropic's format, which alone has a top-level system prompt, reports writes to the cache.
     const cacheWrite = body.system ? 30 + nth : 0;
     const tokens = { input: 1000 + 37 * nth, cacheRead: 200 + 11 * nth, cacheWrite, output: 40 + 3 * nth };
-    const isTitle = Boolean(body.output_config?.format || body.text?.format) || /title generator/.test(body.messages?.[0]?.content);
+    const isTitle =
+      Boolean(body.output_config?.format || body.text?.format) || /title generator/.test(body.messages?.[0]?.content);
     this.ledger.push({ isTitle, model: body.model, tokens, body });
     return tokens;
   }

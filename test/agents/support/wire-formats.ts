@@ -8,7 +8,12 @@ function* anthropicMessages({ text, shell, edit, tool }, { model }, tokens) {
     (shell && { name: "Bash", input: { command: shell, description: WHY } }) ??
     (edit && { name: "Edit", input: { file_path: edit.path, old_string: edit.old, new_string: edit.new } }) ??
     tool;
-  const usage = { input_tokens: tokens.input, cache_creation_input_tokens: tokens.cacheWrite, cache_read_input_tokens: tokens.cacheRead, output_tokens: 1 };
+  const usage = {
+    input_tokens: tokens.input,
+    cache_creation_input_tokens: tokens.cacheWrite,
+    cache_read_input_tokens: tokens.cacheRead,
+    output_tokens: 1,
+  };
   const message = { id: id("msg_"), type: "message", role: "assistant", model, content: [], stop_reason: null, usage };
   yield { type: "message_start", message };
   const blocks = [
@@ -26,7 +31,11 @@ function* anthropicMessages({ text, shell, edit, tool }, { model }, tokens) {
     yield { type: "content_block_delta", index, delta };
     yield { type: "content_block_stop", index };
   }
-  yield { type: "message_delta", delta: { stop_reason: call ? "tool_use" : "end_turn" }, usage: { output_tokens: tokens.output } };
+  yield {
+    type: "message_delta",
+    delta: { stop_reason: call ? "tool_use" : "end_turn" },
+    usage: { output_tokens: tokens.output },
+  };
   yield { type: "message_stop" };
 }
 
