@@ -58,6 +58,20 @@ describe("an agent's state", () => {
     expect((await api.reaches(id, "idle")).approval).toBeUndefined();
   });
 
+  test("is not left at the report of a job that was killed while the engine was down", async () => {
+    await using own = await startEngine();
+    const id = await own.api.shell();
+    await own.api.submit(id, `bash -c "${report("state=blocked:kind=permission")}; echo job \\$\\$; exec sleep 300"`);
+    await own.api.question(id);
+    const job = Number(/job (\d+)/.exec((await own.api.screenShows(id, /job \d+/)).lines.join("\n"))[1]);
+    await own.crash();
+    process.kill(job, "SIGKILL");
+    await eventually(() => expect(() => process.kill(job, 0)).toThrow());
+    await own.start();
+    await own.api.reaches(id, "idle");
+    expect(await own.api.get("/api/inbox")).toEqual([]);
+  });
+
   test("of another agent comes from the user's rules, which are read again when they change", async () => {
     const rules = join(engine.stateDir, "agents.toml");
     const agent = await startOutlineAgent(engine, { as: "homegrown" });

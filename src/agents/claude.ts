@@ -55,7 +55,7 @@ export const claude: Adapter = {
       mcpUrl ? [`--mcp-config=${file("mcp.json", JSON.stringify({ mcpServers: { [MCP_SERVER_NAME]: server } }))}`] : [],
       // It reads only one --settings, and the command's own must stand.
       ownArgs.some((arg) => arg.startsWith("--settings"))
-        ? []
+        ? unasked(start).map((rule) => `--allowedTools=${rule}`)
         : [`--settings=${file("settings.json", JSON.stringify(settings(start)))}`],
       pinned ? ["--session-id", sessionId] : [],
     ];
@@ -80,14 +80,18 @@ export const claude: Adapter = {
   ],
 };
 
-function settings({ policy, readable, enginePath, permissionMode }: Start): Json {
-  const allow = [
+function unasked({ readable }: Start): string[] {
+  return [
     ...readable.map((path) => `Read(/${path})`),
     ...UNASKED_TOOLS.map((tool) => `mcp__${MCP_SERVER_NAME}__${tool}`),
   ];
+}
+
+function settings(start: Start): Json {
+  const { policy, enginePath, permissionMode } = start;
   return merged(policy, {
     hooks: hooks(enginePath),
-    permissions: { allow },
+    permissions: { allow: unasked(start) },
     // The person who asked for this posture is not at the terminal to be asked again.
     skipDangerousModePermissionPrompt: permissionMode === "bypass" || undefined,
   });

@@ -14,6 +14,8 @@ export type KeptSignals = {
   requests: DatedRequest[];
   /** Reports left behind by a program that has gone. */
   staleReports?: string;
+  /** The foreground job when there last were reports, which may end while no engine runs. */
+  reportingJob?: number;
 };
 
 export type Observation = Signals & {
@@ -36,7 +38,7 @@ export class AgentSignals {
   /** The end of a reply that a hook has announced, which may not be in the transcript yet. */
   awaitedReplyEnd: string | undefined;
   private readonly foreground: ForegroundWatch;
-  private lastJob: { group: number; reports: string } | undefined;
+  private lastJob: { group: number; reports?: string } | undefined;
   private lastMove = { fingerprint: "", at: 0 };
 
   constructor(
@@ -44,6 +46,8 @@ export class AgentSignals {
     private readonly catalogue: AgentCatalogue,
   ) {
     this.foreground = new ForegroundWatch(session.terminal.pid);
+    const { reportingJob } = this.kept;
+    if (reportingJob !== undefined) this.lastJob = { group: reportingJob };
   }
 
   get requests(): DatedRequest[] {
@@ -124,5 +128,6 @@ export class AgentSignals {
     const orphaned =
       before && before.group !== group && before.group !== this.session.terminal.pid && before.reports === reports;
     if (reports !== "" && (jobEnded || orphaned)) this.keep({ staleReports: reports });
+    if (reports !== "" && this.kept.reportingJob !== group) this.keep({ reportingJob: group });
   }
 }
