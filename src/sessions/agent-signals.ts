@@ -108,6 +108,11 @@ export class AgentSignals {
     }
   }
 
+  /** What a hook said of the last turn says nothing of the next. */
+  prompted(): void {
+    if (this.kept.hook?.state === "ready") this.keep({ hook: undefined });
+  }
+
   answered(requestAt: number | undefined): void {
     if (requestAt !== undefined) this.keep({ requests: this.requests.filter(({ at }) => at !== requestAt) });
   }

@@ -8,7 +8,7 @@ import type { Session } from "./session.ts";
 
 /** An agent takes a moment to show that it has taken a prompt, and a wait in that moment must not find it ready. */
 const AFTER_ENTER_MS = 3000;
-const AFTER_START_WITH_BRIEF_MS = 10_000;
+const AFTER_MESSAGE_MS = 10_000;
 /** Between two frames an agent can look ready, or look as if its dialog had gone. */
 const STEADY_MS = 400;
 /** Codex says that it is blocked, and then holds its dialog back for a second after the last key. */
@@ -59,7 +59,7 @@ export class AgentWatch {
     const isNew = outputEnd === outputStart;
     if (dialog) this.settled = "dialog";
     else if (agent && !isNew) this.settled = activity === "running" ? "working" : "ready";
-    if (launch?.briefed && isNew) this.expectsWork = { forMs: AFTER_START_WITH_BRIEF_MS };
+    if (launch?.briefed && isNew) this.expectsWork = { forMs: AFTER_MESSAGE_MS };
   }
 
   /** The dialog that a key would land on. One that has left the screen with nothing typed may only be repainting. */
@@ -78,9 +78,12 @@ export class AgentWatch {
     }, AFTER_ANSWERING_KEY_MS);
   }
 
-  typed(submits: boolean): void {
+  /** A message starts a turn, however slow the agent is to show it. A bare Enter or a /command may start none. */
+  typed(submits: boolean, isMessage: boolean): void {
     this.typedSinceDialog = true;
-    if (submits && this.settled === "ready") this.expectsWork = { forMs: AFTER_ENTER_MS, from: performance.now() };
+    if (!submits || this.settled !== "ready") return;
+    this.expectsWork = { forMs: isMessage ? AFTER_MESSAGE_MS : AFTER_ENTER_MS, from: performance.now() };
+    this.signals.prompted();
   }
 
   assess(): Assessment {

@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
 import type { HookEvent, Reply } from "../agents/adapter.ts";
 import { adapterNamed, isConversationId } from "../agents/adapters.ts";
+import { decidingReport } from "../agents/status-report.ts";
 import { retry } from "../platform/deadline.ts";
 import { messageOf, Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
@@ -73,4 +75,15 @@ export async function noteLastReply(session: Session, log: Log): Promise<void> {
   } catch (error) {
     log.warn({ session_id: session.id }, messageOf(error));
   }
+}
+
+/** A CLI writes no transcript before the first prompt, and then has nothing to resume. */
+export function wasNeverSpokenTo({ record, screen }: Session): boolean {
+  const { conversation, transcript, homes, lastReply } = record;
+  const adapter = adapterNamed(conversation?.agent);
+  if (!conversation || !adapter || lastReply !== null) return false;
+  if (transcript !== null) return !existsSync(transcript);
+  // With no word from the CLI itself, it may be a wrapper that keeps its conversations elsewhere.
+  const isItself = adapter.app !== undefined && decidingReport(screen.latestView.statusReports)?.app === adapter.app;
+  return isItself && adapter.transcripts.locate(conversation.id, homes ?? {}) === undefined;
 }

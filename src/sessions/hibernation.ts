@@ -5,6 +5,7 @@ import { signalProcess } from "../platform/processes.ts";
 import { timestamp } from "../platform/schema.ts";
 import { logEnd } from "../pty/log/segments.ts";
 import { LOST_EXIT_CODE, type Terminal } from "../pty/terminal.ts";
+import { wasNeverSpokenTo } from "./conversations.ts";
 import type { Hibernation } from "./fleet-model.ts";
 import { SESSION_ID_VARIABLE, type WakeOptions } from "./launch.ts";
 import { lastNonBlank } from "./prompts.ts";
@@ -109,7 +110,10 @@ export class Hibernator {
       try {
         // The process went on printing as it was stopped.
         const startOffset = Math.max(record.outputEnd, logEnd(session.terminal.dir));
-        const { woken, spawn } = await launcher.planWake(record, options, startOffset);
+        const { woken, spawn } = await launcher.planWake(record, options, {
+          offset: startOffset,
+          afresh: wasNeverSpokenTo(session),
+        });
         store.update(id, woken);
         const issued = await credentials.issue(id, "VOGT_HTTP_TOKEN" in spawn.env);
         session.wake(woken, await host.spawn({ ...spawn, startOffset, env: { ...spawn.env, ...issued } }));

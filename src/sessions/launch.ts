@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { adapterIn, withoutFirstRunArguments } from "../agents/adapters.ts";
 import type { Config } from "../platform/config/load.ts";
 import { Refusal } from "../platform/errors.ts";
@@ -70,7 +69,7 @@ export class Launcher {
   async planWake(
     record: SessionRecord,
     { env = [], cols, rows }: WakeOptions,
-    offset: number,
+    { offset, afresh }: { offset: number; afresh: boolean },
   ): Promise<{ woken: Partial<SessionRecord>; spawn: SpawnOptions }> {
     const { conversation, launch, hibernation, budget } = record;
     const startsItsAgent = !conversation || adapterIn(record.command ?? [])?.adapter.name === conversation.agent;
@@ -84,13 +83,10 @@ export class Launcher {
       name: record.name,
       env: [...(record.env ?? []), ...env],
       ...(startsItsAgent && { model: launch?.model, effort: launch?.effort, permission_mode: launch?.permissionMode }),
-      resume: conversation?.id,
+      resume: afresh ? undefined : conversation?.id,
     };
     const cwd = workspaceDirectory(this.config.workspace_root, record.cwd, "cwd");
-    // A hook named the transcript and the agent never wrote it: nothing was said, and there is nothing to resume.
-    const isUnspoken = record.transcript !== null && !existsSync(record.transcript) && record.lastReply === null;
     const again = { ...record, cwd, size, command: command && withoutFirstRunArguments(command) };
-    if (isUnspoken) spec.resume = undefined;
     const { spawn, ...started } = await this.prepare(again, spec, ofAgent ?? own, "again");
     const now = Date.now();
     const woken: Partial<SessionRecord> = {

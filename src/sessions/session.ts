@@ -130,11 +130,11 @@ export class Session {
 
   typed(atOffset: number, bytes: Uint8Array): void {
     const submits = bytes.includes(ENTER) || bytes.includes(LINE_FEED);
-    const keys = Buffer.from(bytes.subarray(0, PASTE_START.length)).toString("latin1");
+    const keys = Buffer.from(bytes.subarray(0, PASTE_START.length + 1)).toString("latin1");
     if (submits || CLEARS_A_LINE.test(keys)) this.hasDraft = false;
-    else if (keys >= " " || keys === PASTE_START) this.hasDraft = !this.record.dialog;
+    else if (keys >= " " || keys.startsWith(PASTE_START)) this.hasDraft = !this.record.dialog;
     this.typedAt = Date.now();
-    this.watch.typed(submits);
+    this.watch.typed(submits, keys.startsWith(PASTE_START) && !keys.endsWith("/"));
     this.tracker.typed(atOffset, submits);
   }
 
