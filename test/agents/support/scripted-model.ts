@@ -7,6 +7,10 @@ export type Step = {
   shell?: string;
   edit?: { path: string; old: string; new: string };
   tool?: { name: string; input: unknown };
+  /** Further steps whose tools are called in the same reply. */
+  alongside?: Step[];
+  /** Streams the text a word at a time, with this pause after each event. */
+  paceMs?: number;
   status?: number;
   after?: Promise<unknown>;
 };
@@ -57,7 +61,8 @@ export class ScriptedModel {
         ? `data: ${event}\n\n`
         : `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`,
     );
-    return new Response(events.join(""), { headers: { "content-type": "text/event-stream" } });
+    const stream = step.paceMs ? paced(events, step.paceMs) : events.join("");
+    return new Response(stream, { headers: { "content-type": "text/event-stream" } });
   }
 
   private charge(body): Tokens {
@@ -89,6 +94,13 @@ export class ScriptedModel {
     if (at < 0) return { text: "OK." };
     const step = this.scripts.get(keyIn(newestFirst[at]))[results.length] ?? { text: "Done." };
     return typeof step === "function" ? step(newestFirst[at].text) : step;
+  }
+}
+
+async function* paced(events: string[], paceMs: number) {
+  for (const event of events) {
+    yield event;
+    await Bun.sleep(paceMs);
   }
 }
 

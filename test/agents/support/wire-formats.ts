@@ -2,12 +2,17 @@ const WHY = "A scripted step";
 /** Part of a reply's output tokens. */
 const REASONING_TOKENS = 7;
 const id = (prefix) => prefix + crypto.randomUUID().replaceAll("-", "").slice(0, 20);
+const piecesOf = ({ text, paceMs }) => (paceMs ? text.split(/(?<=\s)(?=\S)/) : [text]);
+const callsOf = (step, toCall) => [step, ...(step.alongside ?? [])].map(toCall).filter(Boolean);
 
-function* anthropicMessages({ text, shell, edit, tool }, { model }, tokens) {
-  const call =
-    (shell && { name: "Bash", input: { command: shell, description: WHY } }) ??
-    (edit && { name: "Edit", input: { file_path: edit.path, old_string: edit.old, new_string: edit.new } }) ??
-    tool;
+function* anthropicMessages(step, { model }, tokens) {
+  const calls = callsOf(
+    step,
+    ({ shell, edit, tool }) =>
+      (shell && { name: "Bash", input: { command: shell, description: WHY } }) ??
+      (edit && { name: "Edit", input: { file_path: edit.path, old_string: edit.old, new_string: edit.new } }) ??
+      tool,
+  );
   const usage = {
     input_tokens: tokens.input,
     cache_creation_input_tokens: tokens.cacheWrite,
@@ -17,44 +22,46 @@ function* anthropicMessages({ text, shell, edit, tool }, { model }, tokens) {
   const message = { id: id("msg_"), type: "message", role: "assistant", model, content: [], stop_reason: null, usage };
   yield { type: "message_start", message };
   const blocks = [
-    text && [
-      { type: "text", text: "" },
-      { type: "text_delta", text },
-    ],
-    call && [
+    step.text && [{ type: "text", text: "" }, ...piecesOf(step).map((text) => ({ type: "text_delta", text }))],
+    ...calls.map((call) => [
       { type: "tool_use", id: id("toolu_"), name: call.name, input: {} },
       { type: "input_json_delta", partial_json: JSON.stringify(call.input) },
-    ],
+    ]),
   ].filter(Boolean);
-  for (const [index, [content_block, delta]] of blocks.entries()) {
+  for (const [index, [content_block, ...deltas]] of blocks.entries()) {
     yield { type: "content_block_start", index, content_block };
-    yield { type: "content_block_delta", index, delta };
+    for (const delta of deltas) yield { type: "content_block_delta", index, delta };
     yield { type: "content_block_stop", index };
   }
   yield {
     type: "message_delta",
-    delta: { stop_reason: call ? "tool_use" : "end_turn" },
+    delta: { stop_reason: calls.length ? "tool_use" : "end_turn" },
     usage: { output_tokens: tokens.output },
   };
   yield { type: "message_stop" };
 }
 
-function* openAiResponses({ text, shell, edit, tool }, { input }, tokens) {
-  const patch = edit && `*** Begin Patch\n*** Update File: ${edit.path}\n@@\n-${edit.old}\n+${edit.new}\n*** End Patch`;
-  const escalated = { cmd: shell, sandbox_permissions: "require_escalated", justification: WHY };
-  const call =
-    (shell && { name: "exec_command", input: escalated }) ??
-    (patch && { name: "exec_command", input: { cmd: `apply_patch <<'P'\n${patch}\nP` } }) ??
-    tool;
+function* openAiResponses(step, { input }, tokens) {
+  const { text } = step;
+  const calls = callsOf(step, ({ shell, edit, tool }) => {
+    const patch =
+      edit && `*** Begin Patch\n*** Update File: ${edit.path}\n@@\n-${edit.old}\n+${edit.new}\n*** End Patch`;
+    const escalated = { cmd: shell, sandbox_permissions: "require_escalated", justification: WHY };
+    return (
+      (shell && { name: "exec_command", input: escalated }) ??
+      (patch && { name: "exec_command", input: { cmd: `apply_patch <<'P'\n${patch}\nP` } }) ??
+      tool
+    );
+  });
   const response = { id: id("resp_") };
   yield { type: "response.created", response };
   if (text) {
     const item = { type: "message", id: id("msg_"), role: "assistant", content: [] };
     yield { type: "response.output_item.added", item };
-    yield { type: "response.output_text.delta", item_id: item.id, delta: text };
+    for (const delta of piecesOf(step)) yield { type: "response.output_text.delta", item_id: item.id, delta };
     yield { type: "response.output_item.done", item: { ...item, content: [{ type: "output_text", text }] } };
   }
-  if (call) {
+  for (const call of calls) {
     const args = JSON.stringify(call.input);
     // The models in Codex's catalogue call their tools from JavaScript.
     const item = input.some(({ type }) => type === "additional_tools")
@@ -72,17 +79,20 @@ function* openAiResponses({ text, shell, edit, tool }, { input }, tokens) {
   yield { type: "response.completed", response: { ...response, usage } };
 }
 
-function* chatCompletions({ text, shell, edit, tool }, { model }, tokens) {
-  const call =
-    (shell && { name: "bash", input: { command: shell, description: WHY } }) ??
-    (edit && { name: "edit", input: { filePath: edit.path, oldString: edit.old, newString: edit.new } }) ??
-    tool;
+function* chatCompletions(step, { model }, tokens) {
+  const calls = callsOf(
+    step,
+    ({ shell, edit, tool }) =>
+      (shell && { name: "bash", input: { command: shell, description: WHY } }) ??
+      (edit && { name: "edit", input: { filePath: edit.path, oldString: edit.old, newString: edit.new } }) ??
+      tool,
+  );
   const head = { id: id("chatcmpl-"), object: "chat.completion.chunk", model };
   const chunk = (delta, finish_reason = null) => ({ ...head, choices: [{ index: 0, delta, finish_reason }] });
-  if (text) yield chunk({ content: text });
-  if (call) {
+  if (step.text) for (const content of piecesOf(step)) yield chunk({ content });
+  for (const [index, call] of calls.entries()) {
     const called = { name: call.name, arguments: JSON.stringify(call.input) };
-    yield chunk({ tool_calls: [{ index: 0, id: id("call_"), type: "function", function: called }] });
+    yield chunk({ tool_calls: [{ index, id: id("call_"), type: "function", function: called }] });
   }
   const usage = {
     prompt_tokens: tokens.input + tokens.cacheRead,
@@ -91,7 +101,7 @@ function* chatCompletions({ text, shell, edit, tool }, { model }, tokens) {
     completion_tokens_details: { reasoning_tokens: REASONING_TOKENS },
     total_tokens: tokens.input + tokens.cacheRead + tokens.output,
   };
-  yield { ...chunk({}, call ? "tool_calls" : "stop"), usage };
+  yield { ...chunk({}, calls.length ? "tool_calls" : "stop"), usage };
   yield "[DONE]";
 }
 
