@@ -1,3 +1,4 @@
+import { serveApart } from "./platform/apart.ts";
 import { CommandError, Refusal } from "./platform/errors.ts";
 
 async function main([subcommand, argument, more]: string[]): Promise<void> {
@@ -6,6 +7,9 @@ async function main([subcommand, argument, more]: string[]): Promise<void> {
   // An agent waits for this one, and shows its failure to a person who can do nothing about it.
   if (subcommand === "hook" && argument)
     return (await import("./cli/hook.ts")).runHook(argument, more).catch(() => undefined);
+  if (subcommand === "policy-hook") return (await import("./cli/policy-hook.ts")).runPolicyHook(argument);
+  if (subcommand === "policy-judge") return serveApart((await import("./policy/judge.ts")).judge);
+  if (subcommand === "check-patterns") return serveApart((await import("./platform/patterns.ts")).patternProblems);
   await (await import("./cli/program.ts")).createProgram().parseAsync();
   process.exit();
 }

@@ -33,6 +33,8 @@ export type Start = {
   mcpUrl?: string;
   /** Whether to answer the folder-trust and onboarding questions beforehand. */
   quiet: boolean;
+  /** Whether each of its shell commands must first pass the policy hook. */
+  guarded: boolean;
   /** The deployment's settings for this agent. */
   policy: Record<string, unknown>;
   /** Gives the path of a private file with this content, which lasts as long as the session. */
@@ -107,6 +109,8 @@ export type Adapter = Agent & {
   };
   /** Matches a command line that turns the permission checks off by itself. */
   bypass: RegExp;
+  /** Matches a command line that would keep the policy hook from running. Absent if the agent cannot have the hook. */
+  unguards?: RegExp;
   start(start: Start): Started;
   readHook?(payload: Record<string, unknown>): HookEvent | undefined;
   transcripts: Transcripts;

@@ -1,10 +1,11 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { writeFileAtomic } from "../platform/atomic-write.ts";
+import { messageOf, Refusal } from "../platform/errors.ts";
 import { type Adapter, type Environment, MCP_SERVER_NAME, type Start, UNASKED_TOOLS } from "./adapter.ts";
 import { claudeUsage } from "./claude-usage.ts";
-import { hookHandler, hookTable, readHook, withoutEngineHooks } from "./hooks.ts";
+import { hookHandler, hookTable, policyHookTable, readHook, withoutEngineHooks } from "./hooks.ts";
 import { type Json, merged } from "./json.ts";
 import { CLAUDE_ENTRIES, jsonlTranscripts } from "./jsonl-transcripts.ts";
 import { NO_RULES } from "./screen/rules.ts";
@@ -16,6 +17,7 @@ const configDir = (env: Environment): string => env.CLAUDE_CONFIG_DIR || join(en
 const globalConfig = (env: Environment): string =>
   join(env.CLAUDE_CONFIG_DIR || (env.HOME ?? homedir()), ".claude.json");
 const hooks = (enginePath: string): Json => hookTable(HOOK_EVENTS, hookHandler(enginePath, "claude"));
+const policyHook = (enginePath: string): Json => policyHookTable(enginePath, "claude", "Bash|Monitor");
 
 export const claude: Adapter = {
   name: "claude",
@@ -43,6 +45,7 @@ export const claude: Adapter = {
     firstRunWords: true,
   },
   bypass: /dangerously-skip-permissions|bypassPermissions/,
+  unguards: /(^| )--(bare|safe-mode)\b/,
 
   start(start) {
     const { sessionId, ownArgs, resume, mcpUrl, file } = start;
@@ -50,13 +53,13 @@ export const claude: Adapter = {
     const server = { type: "http", url: mcpUrl, headers: { Authorization: "Bearer $".concat("{VOGT_HTTP_TOKEN}") } };
     // Claude Code refuses an id beside a --continue or a --resume of the command's own.
     const pinned = !resume && !ownArgs.some((arg) => /^(-[cr]$|--(continue|resume|session-id|from-pr))/.test(arg));
+    const own = settingsIn(ownArgs);
+    const given = settingsToGive(start, own);
     // The = forms, because these flags would take the prompt as a further value.
     const args = [
       mcpUrl ? [`--mcp-config=${file("mcp.json", JSON.stringify({ mcpServers: { [MCP_SERVER_NAME]: server } }))}`] : [],
-      // It reads only one --settings, and the command's own must stand.
-      ownArgs.some((arg) => arg.startsWith("--settings"))
-        ? unasked(start).map((rule) => `--allowedTools=${rule}`)
-        : [`--settings=${file("settings.json", JSON.stringify(settings(start)))}`],
+      own === undefined ? [] : unasked(start).map((rule) => `--allowedTools=${rule}`),
+      given ? [`--settings=${file("settings.json", JSON.stringify(given))}`] : [],
       pinned ? ["--session-id", sessionId] : [],
     ];
     return { args: args.flat(), conversationId: pinned ? sessionId : undefined };
@@ -71,7 +74,7 @@ export const claude: Adapter = {
   }),
 
   setup: (env, enginePath) => [
-    jsonEdit(join(configDir(env), "settings.json"), { hooks: hooks(enginePath) }, withoutEngineHooks),
+    jsonEdit(join(configDir(env), "settings.json"), { hooks: { ...hooks(enginePath), ...policyHook(enginePath) } }, withoutEngineHooks),
     jsonEdit(
       globalConfig(env),
       { mcpServers: { [MCP_SERVER_NAME]: { type: "stdio", command: enginePath, args: ["mcp"] } } },
@@ -79,6 +82,29 @@ export const claude: Adapter = {
     ),
   ],
 };
+
+function settingsIn(ownArgs: string[]): string | undefined {
+  const args = ownArgs.flatMap((arg) => (arg.startsWith("--settings=") ? arg.split(/=(.*)/s) : arg));
+  return args.includes("--settings") ? (args[args.lastIndexOf("--settings") + 1] ?? "") : undefined;
+}
+
+/** It reads only the last --settings, and the command's own must stand. */
+function settingsToGive(start: Start, own: string | undefined): Json | undefined {
+  if (!start.guarded) return own === undefined ? settings(start) : undefined;
+  const guard = { hooks: policyHook(start.enginePath), disableAllHooks: false };
+  return merged(own === undefined ? settings(start) : ownSettings(own, start.cwd), guard);
+}
+
+function ownSettings(fileOrJson: string, cwd: string): Json {
+  const isJson = fileOrJson.trimStart().startsWith("{");
+  const path = resolve(cwd, fileOrJson);
+  try {
+    if (!isJson && !statSync(path).isFile()) throw new Error("it is not a file");
+    return parseJsonObject(isJson ? fileOrJson : readFileSync(path, "utf8"));
+  } catch (error) {
+    throw new Refusal("bad-request", `policy: its hook cannot be added to the command's --settings: ${messageOf(error)}`);
+  }
+}
 
 function unasked({ readable }: Start): string[] {
   return [

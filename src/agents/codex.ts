@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { type Adapter, type Environment, MCP_SERVER_NAME, type SetupEdit, UNASKED_TOOLS } from "./adapter.ts";
 import { codexUsage } from "./codex-usage.ts";
-import { type HookHandler, hookHandler, hookTable, readHook, withoutEngineHooks } from "./hooks.ts";
+import { type HookGroup, type HookTable, hookHandler, hookTable, policyHookTable, readHook, withoutEngineHooks } from "./hooks.ts";
 import { type Json, listOf, objectOf, textOf } from "./json.ts";
 import { jsonlTranscripts, textBlocks } from "./jsonl-transcripts.ts";
 import { NO_RULES } from "./screen/rules.ts";
@@ -52,11 +52,13 @@ export const codex: Adapter = {
     firstRunWords: true,
   },
   bypass: /dangerously-bypass-approvals|--yolo|danger-full-access/,
+  unguards: /(^| )(--remote\b|--disable[ =]hooks\b)/,
 
-  start({ cwd, ownArgs, enginePath, mcpUrl, quiet }) {
-    const handler = hookHandler(enginePath, "codex");
+  start({ cwd, ownArgs, enginePath, mcpUrl, quiet, guarded }) {
+    const hooks = hooksOf(enginePath, guarded);
     const settings = {
-      hooks: { ...hookTable(HOOK_EVENTS, handler), state: trustOf(handler, FLAGS_SOURCE, () => 0) },
+      hooks: { ...hooks, state: trustOf(hooks, FLAGS_SOURCE, () => 0) },
+      ...(guarded && { "features.hooks": true }),
       ...(quiet && { projects: { [cwd]: { trust_level: "trusted" } }, notice: { model_migrations: MODEL_OFFERS } }),
     };
     // `setup` may have registered the same server over stdio, and the two would be merged into one that is neither.
@@ -83,33 +85,39 @@ export const codex: Adapter = {
   setup,
 };
 
+function hooksOf(enginePath: string, guarded: boolean): HookTable {
+  const ofState = hookTable(HOOK_EVENTS, hookHandler(enginePath, "codex"));
+  return { ...ofState, ...(guarded && policyHookTable(enginePath, "codex", "Bash")) };
+}
+
 function setup(env: Environment, enginePath: string): SetupEdit[] {
-  const handler = hookHandler(enginePath, "codex");
+  const hooks = hooksOf(enginePath, true);
   const hooksFile = join(codexHome(env), "hooks.json");
   const block = (): string => {
     const theirs = existsSync(hooksFile) ? withoutEngineHooks(parseJsonObject(readFileSync(hooksFile, "utf8"))) : {};
-    const state = trustOf(handler, hooksFile, (event) => listOf(objectOf(theirs.hooks)[event]).length);
+    const state = trustOf(hooks, hooksFile, (event) => listOf(objectOf(theirs.hooks)[event]).length);
     const env_vars = ["VOGT_ENGINE_URL", "VOGT_HTTP_TOKEN", "VOGT_ENGINE_SESSION_ID"];
     const server = { command: enginePath, args: ["mcp"], env_vars, ...UNASKED };
     return `${stringify({ mcp_servers: { [MCP_SERVER_NAME]: server }, hooks: { state } }).trimEnd()}\n`;
   };
-  const hashes = HOOK_EVENTS.map((event) => trustHash(event, handler));
+  const hashes = Object.entries(hooks).flatMap(([event, groups]) => groups.map((group) => trustHash(event, group)));
   const isOurs = (table: string): boolean =>
     table.startsWith(`[mcp_servers.${MCP_SERVER_NAME}`) || hashes.some((hash) => table.includes(hash));
   return [
-    jsonEdit(hooksFile, { hooks: hookTable(HOOK_EVENTS, handler) }, withoutEngineHooks),
+    jsonEdit(hooksFile, { hooks }, withoutEngineHooks),
     tomlBlockEdit(join(codexHome(env), "config.toml"), block, isOurs),
   ];
 }
 
 /** Codex runs a hook once its hash is on record. Recording ours leaves every other hook to be reviewed as usual. */
-function trustOf(handler: HookHandler, source: string, groupOf: (event: string) => number): Json {
+function trustOf(hooks: HookTable, source: string, groupOf: (event: string) => number): Json {
   const key = (event: string): string => `${source}:${snakeCase(event)}:${groupOf(event)}:0`;
-  return Object.fromEntries(HOOK_EVENTS.map((event) => [key(event), { trusted_hash: trustHash(event, handler) }]));
+  return Object.fromEntries(Object.entries(hooks).flatMap(([event, groups]) => groups.map((group) => [key(event), { trusted_hash: trustHash(event, group) }])));
 }
 
-function trustHash(event: string, { command, timeout, type }: HookHandler): string {
-  const keysInOrder = { event_name: snakeCase(event), hooks: [{ async: false, command, timeout, type }] };
+function trustHash(event: string, { hooks, matcher }: HookGroup): string {
+  const handlers = hooks.map(({ command, timeout, type }) => ({ async: false, command, timeout, type }));
+  const keysInOrder = { event_name: snakeCase(event), hooks: handlers, matcher };
   return `sha256:${Bun.SHA256.hash(JSON.stringify(keysInOrder), "hex")}`;
 }
 

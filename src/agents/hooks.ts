@@ -1,4 +1,5 @@
 import { join as shellJoin } from "shlex";
+import { policyHookBeside } from "../platform/policy-hook.ts";
 import type { HookEvent, PermissionRequest } from "./adapter.ts";
 import { type Json, listOf, objectOf, textOf } from "./json.ts";
 
@@ -7,7 +8,12 @@ import { type Json, listOf, objectOf, textOf } from "./json.ts";
 /** Codex allows some of its hooks no longer. */
 export const HOOK_TIMEOUT_S = 3;
 
+/** A hook that runs out of time lets the command run, so this is well over what the policy hook can take. */
+const POLICY_TIMEOUT_S = 40;
+
 export type HookHandler = { type: "command"; command: string; timeout: number };
+export type HookGroup = { matcher?: string; hooks: HookHandler[] };
+export type HookTable = Record<string, HookGroup[]>;
 
 const STATE_AFTER: Record<string, HookEvent["state"]> = {
   UserPromptSubmit: "working",
@@ -20,13 +26,19 @@ export function hookHandler(enginePath: string, agent: string): HookHandler {
   return { type: "command", command: shellJoin([enginePath, "hook", agent]), timeout: HOOK_TIMEOUT_S };
 }
 
-export function hookTable(events: string[], handler: HookHandler): Record<string, { hooks: HookHandler[] }[]> {
+export function hookTable(events: string[], handler: HookHandler): HookTable {
   return Object.fromEntries(events.map((event) => [event, [{ hooks: [handler] }]]));
+}
+
+/** `matcher` names the agent's tools that run a shell command. */
+export function policyHookTable(enginePath: string, agent: string, matcher: string): HookTable {
+  const command = shellJoin([policyHookBeside(enginePath), agent]);
+  return { PreToolUse: [{ matcher, hooks: [{ type: "command", command, timeout: POLICY_TIMEOUT_S }] }] };
 }
 
 /** A settings object less the engine's hooks, wherever its binary was when they were added. */
 export function withoutEngineHooks({ hooks, ...rest }: Json): Json {
-  const isOurs = (handler: unknown): boolean => /vogt-engine'? hook \w+$/.test(textOf(objectOf(handler).command) ?? "");
+  const isOurs = (handler: unknown): boolean => /vogt-(engine'? hook|policy-hook'?) \w+$/.test(textOf(objectOf(handler).command) ?? "");
   const kept = Object.entries(objectOf(hooks)).flatMap(([event, groups]) => {
     if (!Array.isArray(groups)) return [[event, groups]];
     const others = groups.filter((group) => !listOf(objectOf(group).hooks).some(isOurs));

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { messageOf, Refusal } from "../platform/errors.ts";
+import { GIT_WORD, POLICY_VARIABLE, policyHookBeside, REFUSED, UNAVAILABLE, WRITE_WORD } from "../platform/policy-hook.ts";
 import { timestamp } from "../platform/schema.ts";
 import { type Adapter, type Environment, type HookEvent, MCP_SERVER_NAME, type PermissionRequest } from "./adapter.ts";
 import { describeCall, describeQuestions } from "./hooks.ts";
@@ -53,6 +54,7 @@ export const opencode: Adapter = {
     firstRunWords: false,
   },
   bypass: /--auto\b/,
+  unguards: /(^| )--pure\b/,
 
   start({ env, policy, permissionMode, readable, enginePath, mcpUrl, file }) {
     const posture = permissionMode ? { permission: PERMISSIONS[permissionMode] } : policy;
@@ -126,13 +128,16 @@ function plugin(enginePath: string, configures: string): string {
   return `// Written by vogt-engine, to tell it when OpenCode works, waits or asks.
 import { execFile } from "node:child_process";
 
-export const VogtEngine = async () => {
-  if (!process.env.VOGT_ENGINE_BROKER_TOKEN || process.argv.includes("run")) return {};
+${policyGuard(enginePath)}
+export const VogtEngine = async ({ directory }) => {
+  const guard = process.env.${POLICY_VARIABLE} ? { "tool.execute.before": checkPolicy(directory) } : {};
+  if (!process.env.VOGT_ENGINE_BROKER_TOKEN || process.argv.includes("run")) return guard;
   // A start by the engine and \`vogt-engine setup\` may each have loaded a copy.
   const shared = (globalThis.vogtEngine ??= { subagents: new Set(), sent: Promise.resolve() });
   const send = (event) => (resolve) =>
     execFile(${engine}, ["hook", "opencode"], resolve).stdin.on("error", resolve).end(JSON.stringify(event));
   return {
+    ...guard,
     config: async (config) => {${configures}},
     event: async ({ event }) => {
       const { info, sessionID, status, id } = event.properties ?? {};
@@ -145,6 +150,19 @@ export const VogtEngine = async () => {
       shared.sent = shared.sent.then(() => new Promise(send(event)));
     },
   };
+};
+`;
+}
+
+/** OpenCode gives the model what this throws, in place of the command's output. */
+function policyGuard(enginePath: string): string {
+  return `const checkPolicy = (cwd) => async ({ tool }, { args }) => {
+  if (tool !== "bash") return;
+  const [failure, reason] = await new Promise((resolve) =>
+    execFile(${JSON.stringify(policyHookBeside(enginePath))}, ["opencode"], (error, _, stderr) => resolve([error, stderr]))
+      .stdin?.on("error", () => {}).end(JSON.stringify({ tool_input: args, cwd })));
+  if (failure?.code === ${REFUSED}) throw new Error(reason.trim());
+  if (failure && /${GIT_WORD}/.test(args.command) && /${WRITE_WORD}/.test(args.command)) throw new Error("${UNAVAILABLE}");
 };
 `;
 }

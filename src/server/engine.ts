@@ -11,6 +11,7 @@ import { WEB_DIR } from "../platform/build-info.ts";
 import type { Config } from "../platform/config/load.ts";
 import { Dispatcher } from "../platform/dispatcher.ts";
 import type { Log } from "../platform/log.ts";
+import { policyCheckOperation } from "../policy/operations.ts";
 import { agentOperations } from "../sessions/agent-operations.ts";
 import { attachRoute } from "../sessions/attachment.ts";
 import { hibernationOperations } from "../sessions/hibernation-operations.ts";
@@ -68,6 +69,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
       ...push.operations,
       ...identity.operations,
       audit.operation(),
+      policyCheckOperation(registry, audit),
       clientLogOperation(log),
       mcpOperation({ tools, dispatcher, log }, { hasCore: vogtCore !== undefined }),
     ],

@@ -8,6 +8,7 @@ import type { Config } from "../platform/config/load.ts";
 import { messageOf, Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
 import { proxyExemption } from "../platform/proxy.ts";
+import { POLICY_VARIABLE } from "../platform/policy-hook.ts";
 import { type StatePaths, statePaths } from "../platform/state-paths.ts";
 import { workspaceDirectory } from "../platform/workspace.ts";
 import type { Conversation } from "./agent-model.ts";
@@ -82,11 +83,14 @@ export class AgentLauncher {
     const { adapter, at } = found;
     const { first = [], last } = flagsFor(adapter, asked);
     const ownArgs = command.slice(at + 1);
+    const guarded = Boolean(process.env[POLICY_VARIABLE]);
+    const bare = adapter.subcommands.includes(ownArgs[0] ?? "") || ownArgs.includes("--");
+    if (guarded) requireGuard(adapter, ownArgs, bare);
     const brief = this.writeBrief(id, spec);
     const env = { ...adapter.quietEnv, ...process.env, ...brief.env };
     const cwd = (asked.resume && (await this.directoryOf(adapter, asked.resume, env))) || process.cwd;
     const around = (ours: string[]): string[] => [...command.slice(0, at + 1), ...first, ...ownArgs, ...ours];
-    if (adapter.subcommands.includes(ownArgs[0] ?? "") || ownArgs.includes("--")) {
+    if (bare) {
       return { command: around(last), cwd, env, launch: null, conversation: null };
     }
 
@@ -94,7 +98,7 @@ export class AgentLauncher {
     const started = adapter.start({
       // An id may be used for one conversation only.
       sessionId: process.run === "first" ? id : crypto.randomUUID(),
-      ...{ cwd, env, ownArgs, resume, permissionMode },
+      ...{ cwd, env, ownArgs, resume, permissionMode, guarded },
       readable: brief.files,
       enginePath: this.paths.launcher,
       mcpUrl: this.config.agent_mcp && engineUrl ? `${engineUrl}/api/mcp` : undefined,
@@ -159,6 +163,14 @@ export class AgentLauncher {
       return {};
     }
   }
+}
+
+/** An agent that ignored its policy would do so with no symptom. */
+function requireGuard({ name, unguards }: Adapter, ownArgs: string[], bare: boolean): void {
+  const obstacle = bare ? "a subcommand or --" : unguards?.exec(ownArgs.join(" "))?.[0].trim();
+  if (unguards && !obstacle) return;
+  const how = obstacle ? ` with ${obstacle}` : "";
+  throw new Refusal("bad-request", `policy: ${name}${how} cannot be given the hook that enforces it`);
 }
 
 type Options = Pick<SessionSpec, "model" | "effort" | "resume"> & { permission_mode?: PermissionMode };

@@ -1,7 +1,7 @@
 import { adapterIn, withoutFirstRunArguments } from "../agents/adapters.ts";
 import type { Config } from "../platform/config/load.ts";
 import { Refusal } from "../platform/errors.ts";
-import { POLICY_VARIABLE } from "../platform/launcher.ts";
+import { POLICY_VARIABLE } from "../platform/policy-hook.ts";
 import type { Log } from "../platform/log.ts";
 import { statePaths } from "../platform/state-paths.ts";
 import { workspaceDirectory } from "../platform/workspace.ts";
@@ -10,7 +10,7 @@ import { AgentLauncher, bypasses, homesIn, type Run } from "./agent-launch.ts";
 import { environmentOf, inheritedEnvironment, withoutSecrets } from "./environment.ts";
 import { budgetOf } from "./fleet-model.ts";
 import { type EnvPairs, MAX_NAME_BYTES, type SessionSpec, type SessionTemplate } from "./model.ts";
-import { policyOf } from "./policy.ts";
+import { PatternChecker, policyOf } from "./policy.ts";
 import { runnable } from "./program.ts";
 import { workItemLabel } from "./reports.ts";
 import type { SessionRecord } from "./tables.ts";
@@ -30,6 +30,7 @@ type Started = Pick<SessionRecord, "cwd" | "launch" | "conversation" | "agent" |
 /** Turns a request for a session into its record and the process to start, or refuses it with the cause. */
 export class Launcher {
   private readonly agents: AgentLauncher;
+  private readonly patterns = new PatternChecker();
   private readonly templates: SessionTemplate[];
   /** Known once the server listens. */
   engineUrl: string | undefined;
@@ -61,6 +62,7 @@ export class Launcher {
   /** It writes the session's brief and its agent's settings; `forget` removes them. */
   async plan(id: string, spec: SessionSpec): Promise<Launch> {
     const record = this.record(id, spec);
+    await this.patterns.check(spec.policy?.forbidden_text);
     const { spawn, ...started } = await this.prepare(record, spec, this.expand(spec).template, "first");
     return { record: { ...record, ...started }, spawn };
   }

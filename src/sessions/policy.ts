@@ -1,6 +1,6 @@
 import { type Static, Type } from "@sinclair/typebox";
-import { RE2JS } from "re2js";
-import { messageOf, Refusal } from "../platform/errors.ts";
+import { Apart } from "../platform/apart.ts";
+import { Refusal } from "../platform/errors.ts";
 
 const MAX_ENTRIES = 32;
 const MAX_ENTRY_CHARS = 256;
@@ -20,13 +20,20 @@ export type Policy = Static<typeof Policy>;
 export const PolicySpec = Type.Partial(Policy);
 export type PolicySpec = Static<typeof PolicySpec>;
 
-export function forbiddenPattern(source: string): RE2JS {
-  return RE2JS.compile(source, RE2JS.CASE_INSENSITIVE | RE2JS.MULTILINE);
+export class PatternChecker {
+  private readonly job = new Apart<string[], (string | null)[]>("check-patterns");
+
+  async check(sources: string[] = []): Promise<void> {
+    const problems = sources.length > 0 ? await this.job.run(sources) : [];
+    if (!problems) throw new Refusal("bad-request", "policy.forbidden_text: the patterns take too long to compile");
+    const bad = problems.findIndex(Boolean);
+    if (bad >= 0) throw new Refusal("bad-request", `policy.forbidden_text.${bad}: ${problems[bad]}`);
+  }
 }
 
 /** The policy of a new session. It may add to the one that it inherits, and can take nothing away. */
 export function policyOf(asked: PolicySpec | undefined, inherited?: Policy | null): Policy | null {
-  const parts = [inherited ?? [], asked ? checked(asked) : []].flat();
+  const parts = [asked ? checked(asked) : [], inherited ?? []].flat();
   const protecting = parts.filter(({ merge_deploys_prod }) => merge_deploys_prod);
   const policy = {
     forbidden_text: [...new Set(parts.flatMap(({ forbidden_text }) => forbidden_text))],
@@ -39,21 +46,8 @@ export function policyOf(asked: PolicySpec | undefined, inherited?: Policy | nul
 }
 
 function checked({ forbidden_text = [], merge_deploys_prod = true, main_branches = [] }: PolicySpec): Policy {
-  for (const [index, source] of forbidden_text.entries()) {
-    const problem = problemIn(source);
-    if (problem) throw new Refusal("bad-request", `policy.forbidden_text.${index}: ${problem}`);
-  }
   const branches = main_branches.map((name) => name.trim().replace(/^refs\/heads\//, ""));
   const bad = branches.findIndex((name) => !BRANCH_NAME.test(name));
   if (bad >= 0) throw new Refusal("bad-request", `policy.main_branches.${bad}: expected a branch's name`);
   return { forbidden_text, merge_deploys_prod, main_branches: branches.length > 0 ? branches : ["main"] };
-}
-
-function problemIn(source: string): string | undefined {
-  try {
-    // Without the letter cases, which can take long to work out.
-    return RE2JS.compile(source).test("") ? "it matches an empty text, and so every command" : undefined;
-  } catch (error) {
-    return messageOf(error);
-  }
 }

@@ -1,0 +1,52 @@
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { retry } from "../platform/deadline.ts";
+import { messageOf } from "../platform/errors.ts";
+import { REFUSED, UNAVAILABLE } from "../platform/policy-hook.ts";
+import { useOfGit } from "../policy/reading.ts";
+
+// Together well inside the time that the agent allows the hook, after which it would run the command.
+const THROUGH_A_RESTART = { everyMs: 200, forMs: 5000 };
+const ANSWER_MS = 12_000;
+
+type Answer = { decision?: string; reason?: string };
+
+/** What `vogt-policy-hook` runs before an agent's shell command. That script deals with whatever this throws. */
+export async function runPolicyHook(agent: string | undefined): Promise<void> {
+  const { tool_input: input, cwd: base = process.cwd() } = await Bun.stdin.json();
+  const { command, workdir } = input;
+  if (command === undefined) return;
+  const cwd = resolve(base, workdir ?? "");
+  // Codex lets the model choose a directory for each command, and does not tell its hooks which.
+  const sure = agent !== "codex" || workdir !== undefined;
+  const use = useOfGit({ command, cwd, sure, home: homedir() });
+  if (use === "none") return;
+
+  const body = JSON.stringify({ tool_name: "Bash", tool_input: { command }, cwd, cwd_unsure: !sure });
+  const { answer, failure } = await ask(body, use === "writes" ? THROUGH_A_RESTART.forMs : 0);
+  if (answer?.decision === "allow" || (answer?.decision !== "deny" && use === "reads")) return;
+  console.error(answer?.reason ?? `${UNAVAILABLE} (${failure}). Try again later, or tell a person.`);
+  process.exitCode = REFUSED;
+}
+
+async function ask(body: string, forMs: number): Promise<{ answer?: Answer; failure: string }> {
+  const { VOGT_ENGINE_BROKER_URL: url, VOGT_ENGINE_BROKER_TOKEN: token } = process.env;
+  let failure = "the engine gave no decision";
+  const answer = await retry({ ...THROUGH_A_RESTART, forMs }, async (): Promise<Answer | undefined> => {
+    try {
+      const response = await fetch(`${url}/api/agent-auth/policy-check`, {
+        method: "POST",
+        headers: { authorization: `Bearer ${token}` },
+        body,
+        signal: AbortSignal.timeout(ANSWER_MS),
+      });
+      if (response.ok) return (await response.json()) as Answer;
+      failure = `the engine answered ${response.status}`;
+      return response.status === 503 ? undefined : {};
+    } catch (error) {
+      failure = `the engine cannot be reached: ${messageOf(error)}`;
+      return undefined;
+    }
+  });
+  return { answer, failure };
+}

@@ -1,0 +1,17 @@
+export type Rule = "forbidden-text" | "merge" | "protected-branch" | "unclear";
+
+/** Ends the reading of a command. The agent is told the message; the audit log gets only the rule and its entry. */
+export class Denial extends Error {
+  constructor(
+    readonly rule: Rule,
+    message: string,
+    /** The policy's own pattern or branch. */
+    readonly entry?: string,
+  ) {
+    super(message);
+  }
+}
+
+export function unclear(what: string, remedy: string): Denial {
+  return new Denial("unclear", `it cannot tell ${what}. ${remedy}.`);
+}

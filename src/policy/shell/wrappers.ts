@@ -1,0 +1,96 @@
+import { basename } from "node:path";
+import { join as shellJoin } from "shlex";
+import { has, parseOptions, valuesOf } from "./options.ts";
+import { UNKNOWN } from "./words.ts";
+
+/** What a program goes on to run: a command or shell text, perhaps in another directory or with more variables. */
+export type Wrapped = ({ argv: string[] } | { script: string }) & { dir?: string; variables?: string[] };
+
+const SHELL = /^(ba|da|z|k|a|mk|fi)?sh$/;
+const GIT_OR_GH = /^(git(-(push|commit))?|gh)$/;
+/** Their arguments are only ever text or the names of files. */
+const TAKES_TEXT =
+  /^(echo|printf|[ef]?grep|rg|ag|sed|awk|cat|head|tail|ls|man|which|type|test|\[|mkdir|touch|cp|mv|rm|tee|jq|:|true)$/;
+
+/** Programs that run their operands as a command, each with its options that take a value. */
+const PREFIXES = new Map(
+  Object.entries({
+    builtin: "",
+    command: "",
+    exec: "-a",
+    nohup: "",
+    setsid: "",
+    time: "-f -o --format --output",
+    nice: "-n --adjustment",
+    ionice: "-c -n --class --classdata",
+    stdbuf: "-i -o -e --input --output --error",
+    timeout: "-k -s --kill-after --signal",
+    doas: "-u -C",
+    sudo: "-u -g -C -D -h -p -r -t -T -U --user --group --chdir --host --prompt --role --type",
+    env: "-u -C -S --unset --chdir --split-string",
+    xargs: "-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars",
+  }),
+);
+
+export function programOf(word: string): string {
+  return basename(word);
+}
+
+export function isGitOrGh(program: string): boolean {
+  return GIT_OR_GH.test(program);
+}
+
+export function wrappedBy([first = "", ...args]: string[], stdin: string): Wrapped[] {
+  const program = programOf(first);
+  if (TAKES_TEXT.test(program)) return [];
+  if (SHELL.test(program)) return scriptOfShell(args, stdin);
+  if (PREFIXES.has(program)) return afterPrefix(program, args);
+  switch (program) {
+    case "trap":
+      return [{ script: parseOptions(args, "").operands[0] ?? "", dir: UNKNOWN }];
+    case "watch":
+      return [{ script: parseOptions(args, "-n --interval", { inOrder: true }).operands.join(" ") }];
+    case "su":
+    case "script":
+    case "flock": {
+      const scripts = valuesOf(parseOptions(args, "-c --command"), "-c --command");
+      return [...scripts.map((script) => ({ script, dir: UNKNOWN })), ...amongArguments(args)];
+    }
+    case "find":
+      return amongArguments(args.map((arg) => arg.replaceAll("{}", UNKNOWN)).map((arg) => (arg === ";" ? "--" : arg)));
+    default:
+      return amongArguments(args);
+  }
+}
+
+/** Any other program may run what follows it, as `uv run` and `direnv exec` do, and who knows where. */
+function amongArguments(args: string[]): Wrapped[] {
+  const runs = (program: string): boolean => isGitOrGh(program) || SHELL.test(program) || program === "echo";
+  const at = args.findIndex((arg) => runs(programOf(arg)));
+  return at < 0 ? [] : [{ argv: args.slice(at), dir: UNKNOWN }];
+}
+
+function scriptOfShell(args: string[], stdin: string): Wrapped[] {
+  const dashed = args.map((arg) => arg.replace(/^\+(?=[a-zA-Z]+$)/, "-"));
+  const parsed = parseOptions(dashed, "-o -O --rcfile --init-file", { inOrder: true });
+  const [operand = "-"] = parsed.operands;
+  if (has(parsed, "-c")) return [{ script: operand }];
+  if (has(parsed, "-s") || operand === "-" || operand === "/dev/stdin") return [{ script: stdin }];
+  return operand === UNKNOWN ? [{ script: UNKNOWN }] : [];
+}
+
+function afterPrefix(program: string, args: string[]): Wrapped[] {
+  const parsed = parseOptions(args, PREFIXES.get(program) ?? "", { inOrder: true });
+  if (program === "command" && has(parsed, "-v -V")) return [];
+  const operands = parsed.operands.slice(program === "timeout" || parsed.operands[0] === "-" ? 1 : 0);
+  const start = operands.findIndex((operand) => !/^\w+=/.test(operand));
+  const [variables, argv] = start < 0 ? [operands, []] : [operands.slice(0, start), operands.slice(start)];
+  if (program === "xargs") {
+    const [replaced] = [...valuesOf(parsed, "-I -J --replace"), ...(has(parsed, "-i --replace") ? ["{}"] : [])];
+    return [{ argv: replaced ? argv.map((arg) => arg.replaceAll(replaced, UNKNOWN)) : [...argv, UNKNOWN] }];
+  }
+  const dir = valuesOf(parsed, program === "env" ? "-C --chdir" : "-D --chdir").at(-1);
+  const [split] = valuesOf(parsed, "-S --split-string");
+  if (split) return [{ script: `env ${split} ${shellJoin(operands)}`, dir }];
+  return [{ argv, variables, dir: program === "sudo" && has(parsed, "-i --login") ? UNKNOWN : dir }];
+}
