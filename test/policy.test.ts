@@ -113,7 +113,7 @@ describe("a start", () => {
     [["opencode", "--pure"], "opencode with --pure cannot"],
     [["klaudia"], "klaudia cannot"],
   ])("is refused for %j, which would run without the hook", async (command, cause) => {
-    expect(await refusal({ command, policy })).toStartWith(`400 bad request: policy: ${cause}`);
+    expect(await refusal({ command, policy })).toMatch(new RegExp(`^400 .*policy: ${cause}`));
   });
 
   test("gives no hook when agent_policy_hook is off", async () => {
@@ -123,8 +123,14 @@ describe("a start", () => {
 });
 
 describe("the hook", () => {
+  // Were it asked, it would be handed the token.
+  const proxy = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => Response.json({ decision: "allow" }) });
+  afterAll(() => proxy.stop(true));
   const allowed = { exitCode: 0, stderr: "" };
-  const unavailable = { exitCode: 2, stderr: expect.stringContaining("policy check unavailable; refusing git/gh write") };
+  const unavailable = {
+    exitCode: 2,
+    stderr: expect.stringContaining("policy check unavailable; refusing git/gh write"),
+  };
 
   async function hook(command, changes = {}) {
     const env = {
@@ -132,6 +138,7 @@ describe("the hook", () => {
       VOGT_ENGINE_POLICY: "1",
       VOGT_ENGINE_BROKER_URL: engine.url,
       VOGT_ENGINE_BROKER_TOKEN: guarded.broker.token,
+      HTTP_PROXY: proxy.url.origin,
       ...changes,
     };
     const stdin = Buffer.from(JSON.stringify({ tool_name: "Bash", tool_input: { command }, cwd: clone }));

@@ -74,7 +74,11 @@ export const claude: Adapter = {
   }),
 
   setup: (env, enginePath) => [
-    jsonEdit(join(configDir(env), "settings.json"), { hooks: { ...hooks(enginePath), ...policyHook(enginePath) } }, withoutEngineHooks),
+    jsonEdit(
+      join(configDir(env), "settings.json"),
+      { hooks: { ...hooks(enginePath), ...policyHook(enginePath) } },
+      withoutEngineHooks,
+    ),
     jsonEdit(
       globalConfig(env),
       { mcpServers: { [MCP_SERVER_NAME]: { type: "stdio", command: enginePath, args: ["mcp"] } } },
@@ -102,7 +106,10 @@ function ownSettings(fileOrJson: string, cwd: string): Json {
     if (!isJson && !statSync(path).isFile()) throw new Error("it is not a file");
     return parseJsonObject(isJson ? fileOrJson : readFileSync(path, "utf8"));
   } catch (error) {
-    throw new Refusal("bad-request", `policy: its hook cannot be added to the command's --settings: ${messageOf(error)}`);
+    throw new Refusal(
+      "bad-request",
+      `policy: its hook cannot be added to the command's --settings: ${messageOf(error)}`,
+    );
   }
 }
 

@@ -4,7 +4,15 @@ import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { type Adapter, type Environment, MCP_SERVER_NAME, type SetupEdit, UNASKED_TOOLS } from "./adapter.ts";
 import { codexUsage } from "./codex-usage.ts";
-import { type HookGroup, type HookTable, hookHandler, hookTable, policyHookTable, readHook, withoutEngineHooks } from "./hooks.ts";
+import {
+  type HookGroup,
+  type HookTable,
+  hookHandler,
+  hookTable,
+  policyHookTable,
+  readHook,
+  withoutEngineHooks,
+} from "./hooks.ts";
 import { type Json, listOf, objectOf, textOf } from "./json.ts";
 import { jsonlTranscripts, textBlocks } from "./jsonl-transcripts.ts";
 import { NO_RULES } from "./screen/rules.ts";
@@ -112,7 +120,11 @@ function setup(env: Environment, enginePath: string): SetupEdit[] {
 /** Codex runs a hook once its hash is on record. Recording ours leaves every other hook to be reviewed as usual. */
 function trustOf(hooks: HookTable, source: string, groupOf: (event: string) => number): Json {
   const key = (event: string): string => `${source}:${snakeCase(event)}:${groupOf(event)}:0`;
-  return Object.fromEntries(Object.entries(hooks).flatMap(([event, groups]) => groups.map((group) => [key(event), { trusted_hash: trustHash(event, group) }])));
+  return Object.fromEntries(
+    Object.entries(hooks).flatMap(([event, groups]) =>
+      groups.map((group) => [key(event), { trusted_hash: trustHash(event, group) }]),
+    ),
+  );
 }
 
 function trustHash(event: string, { hooks, matcher }: HookGroup): string {

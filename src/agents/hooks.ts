@@ -38,7 +38,8 @@ export function policyHookTable(enginePath: string, agent: string, matcher: stri
 
 /** A settings object less the engine's hooks, wherever its binary was when they were added. */
 export function withoutEngineHooks({ hooks, ...rest }: Json): Json {
-  const isOurs = (handler: unknown): boolean => /vogt-(engine'? hook|policy-hook'?) \w+$/.test(textOf(objectOf(handler).command) ?? "");
+  const isOurs = (handler: unknown): boolean =>
+    /vogt-(engine'? hook|policy-hook'?) \w+$/.test(textOf(objectOf(handler).command) ?? "");
   const kept = Object.entries(objectOf(hooks)).flatMap(([event, groups]) => {
     if (!Array.isArray(groups)) return [[event, groups]];
     const others = groups.filter((group) => !listOf(objectOf(group).hooks).some(isOurs));

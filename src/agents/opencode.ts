@@ -3,7 +3,14 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { messageOf, Refusal } from "../platform/errors.ts";
-import { GIT_WORD, POLICY_VARIABLE, policyHookBeside, REFUSED, UNAVAILABLE, WRITE_WORD } from "../platform/policy-hook.ts";
+import {
+  GIT_WORD,
+  POLICY_VARIABLE,
+  policyHookBeside,
+  REFUSED,
+  UNAVAILABLE,
+  WRITE_WORD,
+} from "../platform/policy-hook.ts";
 import { timestamp } from "../platform/schema.ts";
 import { type Adapter, type Environment, type HookEvent, MCP_SERVER_NAME, type PermissionRequest } from "./adapter.ts";
 import { describeCall, describeQuestions } from "./hooks.ts";

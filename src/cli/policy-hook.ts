@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { retry } from "../platform/deadline.ts";
 import { messageOf } from "../platform/errors.ts";
 import { REFUSED, UNAVAILABLE } from "../platform/policy-hook.ts";
+import { proxyExemption } from "../platform/proxy.ts";
 import { useOfGit } from "../policy/reading.ts";
 
 // Together well inside the time that the agent allows the hook, after which it would run the command.
@@ -31,6 +32,8 @@ export async function runPolicyHook(agent: string | undefined): Promise<void> {
 
 async function ask(body: string, forMs: number): Promise<{ answer?: Answer; failure: string }> {
   const { VOGT_ENGINE_BROKER_URL: url, VOGT_ENGINE_BROKER_TOKEN: token } = process.env;
+  if (!url) return { failure: "VOGT_ENGINE_BROKER_URL is not set" };
+  Object.assign(process.env, proxyExemption(url, process.env));
   let failure = "the engine gave no decision";
   const answer = await retry({ ...THROUGH_A_RESTART, forMs }, async (): Promise<Answer | undefined> => {
     try {

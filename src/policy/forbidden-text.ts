@@ -34,7 +34,9 @@ export class ForbiddenText {
 
   checkMessages({ texts, files }: Messages, { place, stdin }: Call, { written }: Walk): void {
     if (this.patterns.length === 0) return;
-    const ofFiles = files.map((path) => (path === "-" || path === "/dev/stdin" ? stdin : contentOf(pathIn(place, path), written)));
+    const ofFiles = files.map((path) =>
+      path === "-" || path === "/dev/stdin" ? stdin : contentOf(pathIn(place, path), written),
+    );
     for (const message of [...texts, ...ofFiles]) {
       this.check(message.replaceAll("\r\n", "\n"), "the message");
       if (isKnown(message)) continue;

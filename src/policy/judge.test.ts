@@ -16,7 +16,10 @@ cloneWithRemote(join(home, "on-main"), "main");
 const { clone: tracking } = cloneWithRemote(join(home, "tracking"), "topic");
 git(tracking, "branch", "--set-upstream-to=origin/main");
 git(tracking, "config", "push.default", "upstream");
-writeFileSync(join(home, ".gitconfig"), '[alias]\np = push\npp = p\nco = checkout\nship = "!f() { git push origin main; }; f"\nloop = loop\n');
+writeFileSync(
+  join(home, ".gitconfig"),
+  '[alias]\np = push\npp = p\nco = checkout\nship = "!f() { git push origin main; }; f"\nloop = loop\n',
+);
 writeFileSync(join(onTopic, "bad.txt"), "\uFEFFFix it\r\n\r\nco-authored-by: a robot\r\n");
 writeFileSync(join(onTopic, "good.txt"), "Fix it\n");
 mkdirSync(join(onTopic, "sub"));
@@ -34,7 +37,11 @@ function ruleFor(command, changes = {}) {
 }
 
 /** A command a line; ⏎ is a line break inside one. */
-const commands = (text) => text.trim().split(/\n\s*/).map((line) => line.replaceAll("⏎", "\n"));
+const commands = (text) =>
+  text
+    .trim()
+    .split(/\n\s*/)
+    .map((line) => line.replaceAll("⏎", "\n"));
 
 const CASES = {
   "protected-branch": commands(`
@@ -211,7 +218,9 @@ test("each half of a policy works without the other", () => {
 });
 
 test("where the directory is in doubt, the command must name its branch or its directory", () => {
-  const rules = ["git push", "git push origin topic", `git -C ${onTopic} push`].map((line) => ruleFor(line, { sure: false }));
+  const rules = ["git push", "git push origin topic", `git -C ${onTopic} push`].map((line) =>
+    ruleFor(line, { sure: false }),
+  );
   expect(rules).toEqual(["unclear", "allow", "allow"]);
 });
 

@@ -1,8 +1,8 @@
 import { adapterIn, withoutFirstRunArguments } from "../agents/adapters.ts";
 import type { Config } from "../platform/config/load.ts";
 import { Refusal } from "../platform/errors.ts";
-import { POLICY_VARIABLE } from "../platform/policy-hook.ts";
 import type { Log } from "../platform/log.ts";
+import { POLICY_VARIABLE } from "../platform/policy-hook.ts";
 import { statePaths } from "../platform/state-paths.ts";
 import { workspaceDirectory } from "../platform/workspace.ts";
 import type { SpawnOptions } from "../pty/protocol.ts";

@@ -16,5 +16,8 @@ export function cloneWithRemote(clone: string, branch: string) {
   git(clone, "push", "-u", "origin", "main");
   git(clone, "checkout", "-B", branch);
   git(clone, "commit", "--allow-empty", "-m", "Second");
-  return { clone, subjectOf: (name: string) => git(remote, "for-each-ref", "--format=%(subject)", `refs/heads/${name}`) };
+  return {
+    clone,
+    subjectOf: (name: string) => git(remote, "for-each-ref", "--format=%(subject)", `refs/heads/${name}`),
+  };
 }

@@ -21,7 +21,9 @@ export function effectOf({ subcommand, args }: Invocation, repository: Repositor
       const parsed = parseOptions(args, "-f --file --type --default");
       const [key, value] = parsed.operands.slice(/^(set|unset)$/.test(parsed.operands[0] ?? "") ? 1 : 0);
       const unsets = has(parsed, "--unset-all") || parsed.operands[0] === "unset";
-      return { settings: key !== undefined && (unsets || value !== undefined) ? [`${key}=${unsets ? UNKNOWN : value}`] : [] };
+      return {
+        settings: key !== undefined && (unsets || value !== undefined) ? [`${key}=${unsets ? UNKNOWN : value}`] : [],
+      };
     }
     case "remote":
       return { settings: args.some((arg) => arg.startsWith("--mirror")) ? [UNKNOWN] : [] };

@@ -32,7 +32,8 @@ const READS = `blame cat-file check-ignore describe diff diff-files diff-index d
   log ls-files ls-remote ls-tree merge-base name-rev range-diff reflog rev-list rev-parse shortlog show show-ref status
   version`.split(/\s+/);
 
-const OTHER_BUILT_INS = `add am apply bisect branch checkout cherry-pick clean clone commit commit-tree config init merge
+const OTHER_BUILT_INS =
+  `add am apply bisect branch checkout cherry-pick clean clone commit commit-tree config init merge
   mv notes pull push rebase remote reset restore revert rm send-pack stash submodule subtree switch symbolic-ref tag
   worktree`.split(/\s+/);
 

@@ -45,7 +45,11 @@ function destinationsOf({ subcommand, args }: Invocation, repository: Repository
 }
 
 function ofSubtree(args: string[]): string[] {
-  return [parseOptions(args, "-P --prefix -m --message").operands.at(-1)?.replace(/^\+|^.*:/, "") ?? UNKNOWN];
+  return [
+    parseOptions(args, "-P --prefix -m --message")
+      .operands.at(-1)
+      ?.replace(/^\+|^.*:/, "") ?? UNKNOWN,
+  ];
 }
 
 function destinationOf(refspec: string, repository: Repository): string[] {
@@ -91,5 +95,7 @@ function overlap(one: string, other: string): boolean {
   const [[start = "", end], [otherStart = "", otherEnd]] = [one.split("*"), other.split("*")];
   if (end === undefined) return otherEnd === undefined ? one === other : overlap(other, one);
   if (otherEnd === undefined) return other.startsWith(start) && other.slice(start.length).endsWith(end);
-  return (start.startsWith(otherStart) || otherStart.startsWith(start)) && (end.endsWith(otherEnd) || otherEnd.endsWith(end));
+  return (
+    (start.startsWith(otherStart) || otherStart.startsWith(start)) && (end.endsWith(otherEnd) || otherEnd.endsWith(end))
+  );
 }

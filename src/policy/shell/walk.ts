@@ -109,7 +109,8 @@ export class Walk {
         // The second round starts from where the first has left things.
         return this.children([...childrenOf(node), ...childrenOf(node)], places, stdin);
       default:
-        if (node.type === "BraceExpansion" || node.type === "ArrayValue") this.data.add(node.type === "ArrayValue" ? node.elements.map(({ value }) => value).join(" ") : node.text);
+        if (node.type === "BraceExpansion" || node.type === "ArrayValue")
+          this.data.add(node.type === "ArrayValue" ? node.elements.map(({ value }) => value).join(" ") : node.text);
         return this.children(childrenOf(node), places, stdin);
     }
   }
@@ -153,7 +154,10 @@ export class Walk {
     if (/^(export|declare|typeset|local)$/.test(name)) return either([withVariables(place, args)]);
     const bodies = this.functions.get(name);
     // The function may be out of scope by now, which leaves the program of that name.
-    if (bodies) return each(this.nested(() => this.children([...bodies], [place], stdin)).ok, (after) => this.run(argv, after, stdin));
+    if (bodies)
+      return each(this.nested(() => this.children([...bodies], [place], stdin)).ok, (after) =>
+        this.run(argv, after, stdin),
+      );
     if (variables.length === 0) return this.run(argv, place, stdin);
     return this.subshell([place], () => this.run(argv, withVariables(place, variables), stdin));
   }
@@ -192,7 +196,7 @@ export class Walk {
   private expansion(place: Place): Expansion {
     const outputOf = ({ commands: [only, second] }: ParsedScript): string =>
       second ? UNKNOWN : this.outputOf(only?.command, place);
-    return { home: place.env.HOME ?? this.home, pwd: pathIn(place, "."), outputOf, };
+    return { home: place.env.HOME ?? this.home, pwd: pathIn(place, "."), outputOf };
   }
 
   /** What a command prints, where that is plain from its text. */
@@ -200,7 +204,11 @@ export class Walk {
     if (node?.type !== "Command" || !/^(cat|echo|printf)$/.test(node.name?.value ?? "")) return UNKNOWN;
     const [program, ...args] = this.argvOf(node, place);
     if (program === "cat") return args.length > 0 ? UNKNOWN : (stdin ?? this.inputOf(node.redirects, place, UNKNOWN));
-    if (program === "echo") return `${args.join(" ").replace(/^(-[neE]+ )+/, "").replaceAll("\\n", "\n")}\n`;
+    if (program === "echo")
+      return `${args
+        .join(" ")
+        .replace(/^(-[neE]+ )+/, "")
+        .replaceAll("\\n", "\n")}\n`;
     const [format = "", ...values] = args;
     const lines = /^%s(\\n)?$/.test(format) ? values.map((value) => format.replace("%s", () => value)) : undefined;
     return (lines?.join("") ?? (format.includes("%") ? UNKNOWN : format)).replaceAll("\\n", "\n");

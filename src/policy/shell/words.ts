@@ -14,7 +14,9 @@ export function expandWord(word: CommandArgument, expansion: Expansion): string 
   if (word.type === "Assignment")
     return `${word.name}=${word.value.type === "Word" && !word.append ? expandWord(word.value, expansion) : UNKNOWN}`;
   const value = word.parts ? expandParts(word.parts, expansion) : word.value;
-  return word.text.startsWith("~") ? value.replace(/^~[^/]*/, (tilde) => (tilde === "~" ? expansion.home : UNKNOWN)) : value;
+  return word.text.startsWith("~")
+    ? value.replace(/^~[^/]*/, (tilde) => (tilde === "~" ? expansion.home : UNKNOWN))
+    : value;
 }
 
 /** The text of a here-document or a here-string. */
