@@ -83,7 +83,7 @@ test("a program that ended while the engine was away shows its last words and it
 test("a terminal first opened while the engine is away goes live when it returns", async () => {
   await engine.api.run("echo still-here; cat", { name: "opened offline" });
   const page = await newPage({ expectedErrors: OUTAGE_ERRORS });
-  await signIn(page, engine);
+  await signIn(page, engine, "/sessions");
   const link = page.getByRole("main").getByRole("link", { name: "opened offline" });
   await link.waitFor();
   await engine.crash();
