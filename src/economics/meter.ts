@@ -41,8 +41,8 @@ export class Meter {
     if (!this.isOn) return;
     registry.adopted.subscribe((session) => void this.refresh(session));
     registry.events.subscribe(({ event, session }) => {
-      if (event.type === "session-removed") this.jobs.delete(session.id);
-      else if (event.type === "turn-finished" || this.hasMoved(session)) void this.refresh(session);
+      if (event.type === "turn-finished" || event.type === "session-removed" || this.hasMoved(session))
+        void this.refresh(session);
     });
     every(tickMs, lifetime, log, (round) => this.tick(round));
   }
@@ -54,7 +54,8 @@ export class Meter {
   /** Settles once `record.economics` has everything that the transcripts hold now. It never fails. */
   async refresh(session: Session): Promise<void> {
     if (!this.isOn || this.lifetime.aborted) return;
-    const job = this.jobs.get(session.id) ?? this.open(session);
+    // A deleted session's reading is gone from the database, and a new one would start from nothing.
+    const job = this.jobs.get(session.id) ?? (this.parts.registry.find(session.id) && this.open(session));
     if (!job) return;
     const standing = standingOf(session);
     const last = job.waiting.at(-1);
@@ -136,11 +137,12 @@ export class Meter {
   }
 }
 
-function standingOf({ record }: Session): Standing {
-  const { conversation, transcript, homes, createdAt, turnStartedAt, agent, endedAt } = record;
+function standingOf({ record, terminal }: Session): Standing {
+  const { conversation, transcript, homes, createdAt, turnStartedAt, agent, hibernation } = record;
   const at = Date.now();
   // A session that is being hibernated is no longer alive, but its agent may still be writing.
-  const stoppedAt = endedAt ?? (record.activity === "hibernated" ? record.activityChangedAt : undefined);
+  const asleepAt = record.activity === "hibernated" ? record.activityChangedAt : undefined;
+  const stoppedAt = hibernation ? asleepAt : terminal.exit?.at;
   return { conversation, transcript, homes, at, createdAt, turnStartedAt, hasAgent: agent !== null, stoppedAt };
 }
 

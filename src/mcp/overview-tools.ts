@@ -1,6 +1,7 @@
 import { Type } from "@sinclair/typebox";
 import { oneOf, timestamp } from "../platform/schema.ts";
 import { type Tool, tool } from "../platform/tool.ts";
+import { memoryText } from "../resources/wording.ts";
 import { Activity, CHANGE_KINDS } from "../sessions/model.ts";
 import type { SessionOperations } from "../sessions/operations.ts";
 import { type Lookup, SessionRef } from "./lookup.ts";
@@ -36,11 +37,16 @@ export function overviewTools(sessions: SessionOperations, lookup: Lookup): Tool
   return [
     tool({
       name: "session_list",
-      description: "List sessions, newest first. Ended ones need include_stopped or states.",
+      description: "List sessions, newest or heaviest first. Ended ones need include_stopped or states.",
       access: sessions.list.access,
       effect: "reads",
-      input: { include_stopped: Type.Optional(Type.Boolean()), ...Filters, offset: Count },
-      run: async ({ include_stopped, mode, states, limit = DEFAULT_LIMIT, offset = 0 }, call) => {
+      input: {
+        include_stopped: Type.Optional(Type.Boolean()),
+        order: Type.Optional(oneOf(["started", "rss"])),
+        ...Filters,
+        offset: Count,
+      },
+      run: async ({ include_stopped, order, mode, states, limit = DEFAULT_LIMIT, offset = 0 }, call) => {
         // Only a screen tells whether an idle session is at a prompt, and not every caller may read screens.
         const readsScreens = permits(call.caller, sessions.sweep.access);
         const swept = readsScreens ? await call.invoke(sessions.sweep, { query: { screen_lines: 1 } }) : [];
@@ -56,10 +62,16 @@ export function overviewTools(sessions: SessionOperations, lookup: Lookup): Tool
             }),
           )
           .reverse();
+        if (order === "rss")
+          all.sort((a, b) => (b.summary.resources?.rss_bytes ?? 0) - (a.summary.resources?.rss_bytes ?? 0));
         const page = all.slice(offset, offset + limit);
         const full = mode === "full";
         const truncated = offset + page.length < all.length;
-        const lines = page.map((sighting) => (full ? fullLine : digestLine)(sighting));
+        const lines = page.map((sighting) => {
+          const line = (full ? fullLine : digestLine)(sighting);
+          const { resources } = sighting.summary;
+          return order === "rss" && resources ? `${line}; memory ${memoryText(resources)}` : line;
+        });
         return {
           text: joinLines(...lines, (truncated || page.length === 0) && `${page.length} of ${all.length} sessions`),
           data: {

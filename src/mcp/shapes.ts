@@ -6,6 +6,7 @@ import type { Approval, Blocked, Role } from "../sessions/agent-model.ts";
 import type { Hibernation } from "../sessions/fleet-model.ts";
 import type { Activity, Change, SessionScreen, SessionSummary } from "../sessions/model.ts";
 import { needsPerson } from "../sessions/open-dialog.ts";
+import type { Resources } from "../sessions/usage-model.ts";
 
 /** Most urgent first. */
 export const ATTENTIONS = [
@@ -46,6 +47,7 @@ export type SessionRow = Ids & {
   keep_awake: boolean;
   work_item: string | null;
   conversation_id: string | null;
+  resources: Resources | null;
   last_reply_excerpt: string | null;
 };
 
@@ -87,6 +89,7 @@ export function rowOf(summary: SessionSummary): SessionRow {
     role,
     keep_awake,
     work_item,
+    resources: summary.resources ?? null,
     conversation_id: summary.conversation?.id ?? null,
     last_reply_excerpt,
   };

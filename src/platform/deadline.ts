@@ -29,7 +29,7 @@ export async function retry<Value>(
 }
 
 /** Runs `work` again `ms` after each time that it has ended, until the signal aborts. A failure is logged. */
-export function every(ms: number, signal: AbortSignal, log: Log, work: (round: number) => Promise<void>): void {
+export function every(ms: number, signal: AbortSignal, log: Log, work: (round: number) => Promise<unknown>): void {
   let round = 0;
   const timer = setTimeout(async () => {
     await work(round++).catch((error) => log.error({ err: error }, "periodic work failed"));

@@ -44,6 +44,9 @@ type Description<Params, Query, Body, Result> = {
   params?: Params;
   query?: Query;
   body?: Body;
+  /** Default: `MAX_JSON_BODY_BYTES`. */
+  maxBodyBytes?: number;
+  /** `Type.Void()` for a reply of 204. */
   response: Result;
   /** For a reply that is not JSON. */
   responseType?: string;

@@ -9,22 +9,45 @@ export type ProcessInfo = {
   /** The terminal session on Linux; 0 on macOS, where `ps` does not give it. */
   session: number;
   zombie: boolean;
+  rssBytes: number;
+  /** On Linux, with that of the children it has waited for. */
+  cpuMs: number;
 };
 
+/** The unit of the times in /proc, on every architecture that Bun runs on. */
+const MS_PER_TICK = 10;
+
 export async function listProcesses(): Promise<ProcessInfo[]> {
-  if (process.platform === "linux") {
-    return readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) ? (readProcStat(Number(name)) ?? []) : []));
-  }
-  return (await ps("-axo", "pid=,ppid=,pgid=,stat=")).map(([pid, parent, group, state]) => ({
-    pid: Number(pid),
-    parent: Number(parent),
-    group: Number(group),
-    session: 0,
-    zombie: state?.startsWith("Z") ?? false,
-  }));
+  if (process.platform !== "linux") return listWithPs();
+  const pageBytes = pageSize();
+  return readdirSync("/proc").flatMap((name) =>
+    /^\d+$/.test(name) ? (readProcStat(Number(name), pageBytes) ?? []) : [],
+  );
 }
 
-function readProcStat(pid: number): ProcessInfo | undefined {
+export async function listWithPs(): Promise<ProcessInfo[]> {
+  return (await ps("-axo", "pid=,ppid=,pgid=,stat=,rss=,time=")).map(
+    ([pid, parent, group, state, rss, time = "0"]) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      session: 0,
+      zombie: state?.startsWith("Z") ?? false,
+      rssBytes: Number(rss) * 1024 || 0,
+      // As in 125:07.31, which is minutes and seconds.
+      cpuMs: time.split(":").reduce((seconds, part) => seconds * 60 + Number(part), 0) * 1000 || 0,
+    }),
+  );
+}
+
+/** It is 16 or 64 KiB on some ARM machines. Our own size is given both in kilobytes and in pages. */
+function pageSize(): number {
+  const kilobytes = Number(/^VmSize:\s*(\d+)/m.exec(readFileSync("/proc/self/status", "latin1"))?.[1]);
+  const pages = Number.parseInt(readFileSync("/proc/self/statm", "latin1"), 10);
+  return 1024 * 2 ** Math.round(Math.log2(kilobytes / pages));
+}
+
+function readProcStat(pid: number, pageBytes: number): ProcessInfo | undefined {
   let stat: string;
   try {
     stat = readFileSync(`/proc/${pid}/stat`, "latin1");
@@ -32,8 +55,17 @@ function readProcStat(pid: number): ProcessInfo | undefined {
     return undefined; // It ended since the listing.
   }
   // The name in parentheses may itself hold spaces and parentheses.
-  const [state, parent, group, session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  return { pid, parent: Number(parent), group: Number(group), session: Number(session), zombie: state === "Z" };
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 22);
+  const [state, parent, group, session] = fields;
+  return {
+    pid,
+    parent: Number(parent),
+    group: Number(group),
+    session: Number(session),
+    zombie: state === "Z",
+    rssBytes: Number(fields[21]) * pageBytes,
+    cpuMs: fields.slice(11, 15).reduce((ticks, field) => ticks + Number(field), 0) * MS_PER_TICK,
+  };
 }
 
 /** Which of these processes were started with one of these `NAME=value` entries in their environment. */

@@ -1,7 +1,5 @@
 import { rmSync } from "node:fs";
 import { AuditLog } from "../audit/audit-log.ts";
-import { Meter } from "../economics/meter.ts";
-import { economicsOperation } from "../economics/operations.ts";
 import { followCore } from "../front-door/event-follower.ts";
 import { inboxOperations } from "../inbox/operations.ts";
 import { mcpOperation } from "../mcp/operations.ts";
@@ -24,6 +22,7 @@ import { createCore } from "./core.ts";
 import { EventStreams } from "./events.ts";
 import { createIdentity } from "./identity.ts";
 import { Listener } from "./listener.ts";
+import { startMeasuring } from "./measuring.ts";
 import { createPush } from "./push.ts";
 import { Router } from "./router.ts";
 import { statusOperations } from "./status.ts";
@@ -46,11 +45,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
   const hibernation = hibernationOperations(registry);
   const supervision = supervisionOperations(registry);
   const inbox = inboxOperations(core.inbox);
-  const meter = new Meter(
-    { registry, database: core.database, tickMs: config.economics_tick_secs * 1000, log },
-    lifetime.signal,
-  );
-  const economics = economicsOperation(registry, meter, config);
+  const { economics, ...measuring } = startMeasuring(core, streams, lifetime.signal);
   const status = statusOperations({ core, streams, push, socketCount: () => listener.socketCount });
   const tools = [
     ...sessionTools({ sessions, agents, inbox, economics, hibernation, supervision }, registry),
@@ -65,7 +60,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
       ...Object.values(hibernation),
       ...Object.values(supervision),
       ...Object.values(inbox),
-      economics,
+      ...measuring.operations,
       ...push.operations,
       ...identity.operations,
       audit.operation(),

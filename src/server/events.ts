@@ -4,6 +4,7 @@ import type { InboxEvent } from "../inbox/model.ts";
 import { Refusal } from "../platform/errors.ts";
 import type { Journal } from "../platform/journal.ts";
 import { type Operation, operation } from "../platform/operation.ts";
+import type { ResourcesEvent } from "../resources/sampler.ts";
 import type { SessionEvent } from "../sessions/model.ts";
 
 export type ServerEvent = SessionEvent | InboxEvent | CoreEvent | { type: "lagged"; skipped: number };
@@ -17,8 +18,16 @@ export const MAX_SUBSCRIBERS = 2048;
 export class EventStreams {
   readonly lag = { episodes: 0, events_skipped: 0 };
   subscribers = 0;
+  private readonly broadcastTo = new Set<(text: string) => void>();
 
   constructor(private readonly journal: Journal<ServerEvent>) {}
+
+  /** For news that the next one replaces. It has no id and is not stored; a slow reader gets only the latest. */
+  broadcast(event: ResourcesEvent): void {
+    if (this.broadcastTo.size === 0) return;
+    const text = `data: ${JSON.stringify(event)}\n\n`;
+    for (const receive of this.broadcastTo) receive(text);
+  }
 
   operation(): Operation {
     return operation({
@@ -45,6 +54,12 @@ export class EventStreams {
     let wake: (() => void) | undefined;
 
     const unsubscribe = journal.appended.subscribe(() => wake?.());
+    let news = "";
+    const receive = (text: string): void => {
+      news = text;
+      wake?.();
+    };
+    this.broadcastTo.add(receive);
     const beat = setInterval(() => {
       keepAliveDue = true;
       wake?.();
@@ -54,6 +69,7 @@ export class EventStreams {
       open = false;
       this.subscribers--;
       unsubscribe();
+      this.broadcastTo.delete(receive);
       clearInterval(beat);
       signal.removeEventListener("abort", end);
       wake?.();
@@ -79,7 +95,8 @@ export class EventStreams {
     const stream = new ReadableStream<Uint8Array>({
       async pull(controller) {
         while (open) {
-          const text = nextText();
+          const text = nextText() + news;
+          news = "";
           keepAliveDue = false;
           if (text) return controller.enqueue(Buffer.from(text));
           await new Promise<void>((resolve) => {

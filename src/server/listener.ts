@@ -1,6 +1,6 @@
 import type { Server, ServerWebSocket } from "bun";
-import { type Config, settingError } from "../platform/config/load.ts";
-import { codeOf, messageOf, Refusal } from "../platform/errors.ts";
+import { type Config, listenError } from "../platform/config/load.ts";
+import { Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
 import type { SocketHandler } from "../platform/socket.ts";
 import { CLOSE_RESTARTING } from "../sessions/attach-frames.ts";
@@ -66,8 +66,7 @@ export class Listener {
         },
       });
     } catch (error) {
-      const cause = codeOf(error) === "EADDRINUSE" ? "the port is already in use" : messageOf(error);
-      throw settingError(config, "bind", `cannot listen on ${hostname}:${port}: ${cause}`);
+      throw listenError(config, "bind", error);
     }
   }
 

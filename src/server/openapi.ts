@@ -32,7 +32,9 @@ export function describeOperation(operation: Operation): DocumentDecoration {
     parameters: [...parameters(params, "path"), ...parameters(query, "query")],
     requestBody: body && { required: body.required !== undefined, content: { "application/json": { schema: body } } },
     responses: {
-      200: { description: "Success", content: { [responseType]: { schema: response } } },
+      ...(response.type === "void"
+        ? { 204: { description: "Success" } }
+        : { 200: { description: "Success", content: { [responseType]: { schema: response } } } }),
       default: {
         description: "A refusal or a failure",
         content: { "application/json": { schema: { $ref: "#/components/schemas/Error" } } },

@@ -84,7 +84,7 @@ export class Router {
       output = await dispatcher.invoke(operation, call, {
         params,
         query: operation.query && queryOf(request, operation.query),
-        body: operation.body && (() => jsonBodyOf(request)),
+        body: operation.body && (() => jsonBodyOf(request, operation.maxBodyBytes)),
       });
     } finally {
       if (!(operation.streams && output instanceof Response && output.body)) stopWatching?.();

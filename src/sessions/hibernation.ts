@@ -1,3 +1,4 @@
+import type { Bus } from "../platform/bus.ts";
 import { withDeadline } from "../platform/deadline.ts";
 import { messageOf, Refusal } from "../platform/errors.ts";
 import { killTrees, type ProcessTree, terminateTrees } from "../platform/process-tree.ts";
@@ -11,6 +12,7 @@ import { SESSION_ID_VARIABLE, type WakeOptions } from "./launch.ts";
 import { lastNonBlank } from "./prompts.ts";
 import type { RegistryParts } from "./registry.ts";
 import type { Session } from "./session.ts";
+import type { SessionStart } from "./starts.ts";
 import type { SessionRecord } from "./tables.ts";
 
 const GRACE_MS = 5000;
@@ -33,7 +35,10 @@ export function outlivesItsProcess({ conversation, role }: SessionRecord): boole
 export class Hibernator {
   private readonly changing = new Map<string, Promise<unknown>>();
 
-  constructor(private readonly parts: RegistryParts) {}
+  constructor(
+    private readonly parts: RegistryParts,
+    private readonly starts: Bus<SessionStart>,
+  ) {}
 
   /** Runs `change` once the session's earlier ones are over. */
   inTurn<Result>({ id }: Session, change: () => Promise<Result>): Promise<Result> {
@@ -107,6 +112,13 @@ export class Hibernator {
       if (record.exitCode !== null) throw new Refusal("conflict", "the session has exited");
       if (!hibernation) return;
       if (session.isClosed) throw new Refusal("not-found");
+      const start: SessionStart = {
+        id,
+        name: record.name,
+        template: record.template,
+        origin: "wake",
+        beganAt: performance.now(),
+      };
       try {
         // The process went on printing as it was stopped.
         const startOffset = Math.max(record.outputEnd, logEnd(session.terminal.dir));
@@ -114,11 +126,14 @@ export class Hibernator {
           offset: startOffset,
           afresh: wasNeverSpokenTo(session),
         });
+        start.program = spawn.command[0];
         store.update(id, woken);
         const issued = await credentials.issue(id, "VOGT_HTTP_TOKEN" in spawn.env);
         session.wake(woken, await host.spawn({ ...spawn, startOffset, env: { ...spawn.env, ...issued } }));
         log.info({ event: "session.wake", session_id: id });
+        this.starts.publish(start);
       } catch (error) {
+        this.starts.publish({ ...start, error: messageOf(error) });
         credentials.revoke(id);
         this.noteFailedWake(session, error instanceof Refusal ? error.detail : messageOf(error));
         throw error instanceof Refusal && error.kind !== "pty"

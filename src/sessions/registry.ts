@@ -3,7 +3,7 @@ import type { AgentCatalogue } from "../agents/catalogue.ts";
 import { type Caller, requirePersonOrCore } from "../platform/access.ts";
 import { Bus } from "../platform/bus.ts";
 import type { Config } from "../platform/config/load.ts";
-import { Refusal } from "../platform/errors.ts";
+import { messageOf, Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
 import { killTrees } from "../platform/process-tree.ts";
 import { signalProcess } from "../platform/processes.ts";
@@ -12,9 +12,10 @@ import type { HostClient } from "../pty/host-client.ts";
 import { LOST_EXIT_CODE, type Terminal } from "../pty/terminal.ts";
 import { Hibernator, outlivesItsProcess } from "./hibernation.ts";
 import { type Launcher, SESSION_ID_VARIABLE, sessionName } from "./launch.ts";
-import type { SessionEvent, SessionSpec } from "./model.ts";
+import { MAX_NAME_BYTES, type SessionEvent, type SessionSpec } from "./model.ts";
 import { policyOf } from "./policy.ts";
 import { Session, type SessionContext } from "./session.ts";
+import type { SessionStart } from "./starts.ts";
 import type { SessionStore } from "./store.ts";
 import type { SessionRecord } from "./tables.ts";
 
@@ -48,6 +49,7 @@ export class SessionRegistry {
   readonly events: Bus<{ event: SessionEvent; session: Session }>;
   /** Each session that an earlier engine left, before any event of it. */
   readonly adopted: Bus<Session>;
+  readonly starts: Bus<SessionStart>;
   readonly hibernator: Hibernator;
   private readonly sessions = new Map<string, Session>();
   private readonly context: SessionContext;
@@ -55,7 +57,8 @@ export class SessionRegistry {
 
   constructor(private readonly parts: RegistryParts) {
     const { config, store, catalogue, log } = parts;
-    this.hibernator = new Hibernator(parts);
+    this.starts = new Bus(log);
+    this.hibernator = new Hibernator(parts, this.starts);
     this.adopted = new Bus(log);
     this.events = new Bus(log);
     this.events.subscribe(({ event }) => event.type === "session-killed" && parts.credentials.revoke(event.id));
@@ -111,17 +114,27 @@ export class SessionRegistry {
       throw new Refusal("conflict", `there are already ${config.max_sessions} sessions (max_sessions); delete some`);
     }
     const id = crypto.randomUUID();
+    const start: SessionStart = {
+      id,
+      name: spec.name.slice(0, MAX_NAME_BYTES),
+      template: spec.template ?? null,
+      origin: "api",
+      beganAt: performance.now(),
+    };
     this.starting++;
     try {
       const policy = policyOf(spec.policy, this.find(caller.sessionId ?? "")?.record.policy) ?? undefined;
       const { record, spawn } = await launcher.plan(id, { ...spec, policy });
+      start.program = spawn.command[0];
       // The record comes first, so that a crash cannot leave a process that nobody knows of.
       store.insert(record);
       const issued = await credentials.issue(id, "VOGT_HTTP_TOKEN" in spawn.env);
       const session = this.add(record, await host.spawn({ ...spawn, env: { ...spawn.env, ...issued } }));
       session.publish({ type: "session-created", id, name: record.name });
+      this.starts.publish(start);
       return session;
     } catch (error) {
+      this.starts.publish({ ...start, error: messageOf(error) });
       launcher.forget(id);
       store.delete(id);
       credentials.revoke(id);

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentCatalogue } from "../agents/catalogue.ts";
 import type { CoreClient } from "../front-door/core-client.ts";
 import type { Config } from "../platform/config/load.ts";
+import { every } from "../platform/deadline.ts";
 import { Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
 import type { SessionRegistry } from "../sessions/registry.ts";
@@ -24,11 +24,6 @@ const tickFor = (waitMs: number, slowestMs: number): number => Math.max(50, Math
 
 /** Starts everything that acts on sessions with nobody asking, until the signal aborts. */
 export function supervise({ config, registry, catalogue, vogtCore, log }: SupervisionParts, signal: AbortSignal): void {
-  const every = async (tickMs: number, round: () => Promise<unknown>): Promise<void> => {
-    while (await sleep(tickMs, true, { signal }).catch(() => false)) {
-      await round().catch((error) => log.error({ err: error }, "a round of supervision failed"));
-    }
-  };
   const forEachLive = (act: (session: Session) => Promise<void>) => (): Promise<unknown> =>
     Promise.all(
       registry
@@ -47,17 +42,21 @@ export function supervise({ config, registry, catalogue, vogtCore, log }: Superv
   const budgets = new Budgets(config, registry.hibernator, log);
   const autopilot = new Autopilot(config, log);
   const policy = new HibernationPolicy(config, registry, catalogue, log);
-  void every(
+  every(
     tickFor(config.autopilot_nudge_after, 2000),
+    signal,
+    log,
     forEachLive((session) => autopilot.drive(session, !budgets.holdsNudges(session))),
   );
   if (config.budget_tick_secs > 0)
-    void every(
+    every(
       config.budget_tick_secs * 1000,
+      signal,
+      log,
       forEachLive((session) => budgets.enforce(session)),
     );
   if (config.hibernate_idle_after || config.hibernate_memavailable_below) {
-    void every(tickFor(config.hibernate_idle_after || Number.POSITIVE_INFINITY, 5000), () => policy.apply());
+    every(tickFor(config.hibernate_idle_after || Number.POSITIVE_INFINITY, 5000), signal, log, () => policy.apply());
   }
   wakePinned(registry, vogtCore?.stackSecret ? vogtCore : undefined, log, signal);
 }

@@ -48,6 +48,8 @@ export class TestEngine {
       SHELL: Bun.which("bash"),
       ENGINE_BIND: "127.0.0.1:0",
       ENGINE_TOKEN: this.token,
+      // A sample would change summaries, and add events, at moments that no test chose.
+      ENGINE_RESOURCES_TICK_SECS: "0",
       ENGINE_ACTIVITY_IDLE_AFTER_MS: "200",
       ENGINE_MUTATING_REQUEST_LIMIT_PER_MINUTE: "100000",
       ...options.env,

@@ -21,7 +21,7 @@ const STATED = {
   "vogt-write": "POST /api/vogt/*",
   admin: "GET /api/auth/users, GET /api/audit",
   "admin person": "POST /api/auth/users, PATCH /api/auth/users/{id}, DELETE /api/auth/users/{id}",
-  broker: `GET /api/agent-auth/check, POST /api/agent-auth/conversation, POST /api/agent-auth/hook,
+  broker: `GET /api/agent-auth/check, POST /api/agent-auth/launch-report, POST /api/agent-auth/conversation, POST /api/agent-auth/hook,
     POST /api/agent-auth/policy-check`,
   link: "GET /api/view",
 };

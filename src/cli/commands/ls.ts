@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { memoryText } from "../../resources/wording.ts";
 import type { SessionSummary } from "../../sessions/model.ts";
 import { engineOf, examples, jsonOption, type Register } from "../command.ts";
 import { listSessions } from "../lookup.ts";
@@ -21,6 +22,7 @@ export const ls: Register = (program) =>
         NAME: ({ name }) => name,
         STATE: stateOf,
         SINCE: ({ activity_changed_at }) => relativeTime(activity_changed_at),
+        MEMORY: ({ resources }) => (resources ? memoryText(resources) : "-"),
         COMMAND: ({ command = "(shell)" }) => Bun.sliceAnsi(printable(command), 0, MAX_COMMAND_CHARS, "…"),
         DIRECTORY: ({ cwd }) => cwd,
       });

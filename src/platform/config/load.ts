@@ -1,4 +1,4 @@
-import { CommandError, messageOf } from "../errors.ts";
+import { CommandError, codeOf, messageOf } from "../errors.ts";
 import { readTomlFile } from "../toml-file.ts";
 import { envName, SETTINGS, type SettingKey, type Settings } from "./settings.ts";
 
@@ -44,6 +44,11 @@ function parseSetting(config: Config, key: SettingKey, raw: unknown): unknown {
 export function settingError(config: Config, key: SettingKey, cause: string): CommandError {
   const source = config.sources[key] ? `from ${config.sources[key]}` : `the default; set ${envName(key)} to change it`;
   return new CommandError(`${key} (${source}): ${cause}`, EXIT_BAD_CONFIG);
+}
+
+export function listenError(config: Config, key: "bind" | "metrics_addr", error: unknown): CommandError {
+  const cause = codeOf(error) === "EADDRINUSE" ? "the port is already in use" : messageOf(error);
+  return settingError(config, key, `cannot listen on ${config[key]?.hostname}:${config[key]?.port}: ${cause}`);
 }
 
 function readConfigFile(path: string, source: string): Record<string, unknown> {

@@ -91,6 +91,9 @@ export const SETTINGS = {
   economics_tick_secs: setting(value.integer(0, 3600), () => 15),
   model_prices: setting(value.structured(ModelPrices), (): typeof ModelPrices.static => ({})),
   price_currency: setting(value.text, () => "USD"),
+  resources_tick_secs: setting(value.integer(0, 3600), () => 10),
+  session_rss_warn: setting(value.size(KiB, 1024 * 1024 * 1024 * MiB), () => 8192 * MiB),
+  metrics_addr: optional(value.bindAddress),
 
   default_shell: setting(value.text, () => process.env.SHELL || Bun.which("bash") || "/bin/sh"),
   default_cwd: optional(value.text),

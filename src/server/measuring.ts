@@ -1,0 +1,41 @@
+import { Meter } from "../economics/meter.ts";
+import { type EconomicsOperation, economicsOperation } from "../economics/operations.ts";
+import { followEndings } from "../metrics/endings.ts";
+import { registerGauges } from "../metrics/gauges.ts";
+import { createInstruments } from "../metrics/instruments.ts";
+import { launchReportOperation } from "../metrics/launch-report.ts";
+import { serveMetrics } from "../metrics/scrape.ts";
+import { followStarts } from "../metrics/starts.ts";
+import { listenError } from "../platform/config/load.ts";
+import { every } from "../platform/deadline.ts";
+import type { Operation } from "../platform/operation.ts";
+import { ResourceSampler } from "../resources/sampler.ts";
+import type { Core } from "./core.ts";
+import type { EventStreams } from "./events.ts";
+
+export type Measuring = { economics: EconomicsOperation; operations: Operation[] };
+
+/** Starts the economics, the resource samples and the metrics. It comes before the registry adopts its sessions. */
+export function startMeasuring(core: Core, streams: EventStreams, lifetime: AbortSignal): Measuring {
+  const { config, registry, database, log } = core;
+  const instruments = createInstruments();
+  if (config.metrics_addr) {
+    try {
+      const server = serveMetrics(instruments.registry, config.metrics_addr);
+      lifetime.addEventListener("abort", () => void server.stop(true));
+      log.info({ event: "metrics.listening", url: `${server.url}metrics` });
+    } catch (error) {
+      throw listenError(config, "metrics_addr", error);
+    }
+  }
+
+  const meter = new Meter({ registry, database, tickMs: config.economics_tick_secs * 1000, log }, lifetime);
+  const sampler = new ResourceSampler(registry, config.session_rss_warn, (event) => streams.broadcast(event));
+  if (config.resources_tick_secs > 0) every(config.resources_tick_secs * 1000, lifetime, log, () => sampler.sample());
+  registerGauges(instruments.registry, registry, core.inbox);
+  followStarts(registry, instruments, config.agent_auth_helper, log);
+  followEndings(registry, meter, instruments);
+
+  const economics = economicsOperation(registry, meter, config);
+  return { economics, operations: [economics, launchReportOperation({ registry, database, instruments, log })] };
+}
