@@ -33,7 +33,7 @@ describe("sessions", () => {
     expect(await ok(["wait", "work"])).toBe("idle");
     expect(await ok(["screen", id.slice(0, 6)])).toBe("$ echo $WORD-$((6 * 7))\na=b-42\n$");
     expect(await json("rename", "work", "play")).toMatchObject({ id, name: "play" });
-    expect(await ok(["ls"])).toMatch(new RegExp(`^${id.slice(0, 8)} +play +idle +\\d+s ago +bash --norc`, "m"));
+    expect(await ok(["ls"])).toMatch(new RegExp(`^${id.slice(0, 8)} +play +idle +\\d+s ago +- +bash --norc`, "m"));
     const [killed] = await json("kill", "play", "--reason", "enough");
     expect(killed).toMatchObject({ activity: "stopped", stop: { reason: "enough" } });
     expect(await failure(["send", "play", "x"])).toMatch(/^6 .*"play" has ended/);
