@@ -75,7 +75,7 @@ const CASES = {
     env -C ../on-main git push
     cd ../on-main; git checkout -b fresh; git push -u origin HEAD
     cd ../on-main && git checkout topic -- good.txt && git push
-    cd ../on-main && git checkout . && git push
+    cd ../on-main && git checkout --force . && git push
     cd ../on-main && git checkout -b fresh | cat && git push
     cd sub || git push origin main
     git checkout main && git push

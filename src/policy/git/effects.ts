@@ -5,7 +5,6 @@ import type { Repository } from "./repository.ts";
 
 type Effect = Parameters<Repository["changes"]>[0];
 
-const CREATES = "-b -B -c -C --orphan --create --force-create";
 const REBASE_VALUED = "-x -s -X --exec --onto --strategy --strategy-option";
 const withoutRemote = (name: string): string => name.replace(/^(refs\/)?(remotes\/)?[^/]+\//, "");
 
@@ -46,9 +45,10 @@ export function scriptsOf({ subcommand, args }: Invocation): string[] {
 }
 
 function ofCheckout(subcommand: string, args: string[], repository: Repository): Effect {
-  const parsed = parseOptions(args, CREATES);
+  const creates = subcommand === "switch" ? "-c -C --orphan --create --force-create" : "-b -B --orphan";
+  const parsed = parseOptions(args, creates);
   const [target, second] = parsed.operands;
-  const created = valuesOf(parsed, CREATES).at(-1);
+  const created = valuesOf(parsed, creates).at(-1);
   if (created !== undefined) {
     const tracks = target?.includes("/") && !has(parsed, "--no-track");
     return { branch: created, settings: tracks && target ? [tracking(created, target)] : [] };

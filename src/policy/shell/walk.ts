@@ -117,7 +117,9 @@ export class Walk {
 
   /** Each may or may not run. */
   private children(nodes: readonly SyntaxNode[], places: Place[], stdin: string): Outcome {
-    return either(nodes.reduce((from, node) => distinct([...from, ...anyOf(this.node(node, from, stdin))]), places));
+    let from = places;
+    for (const node of nodes) from = distinct([...from, ...anyOf(this.node(node, from, stdin))]);
+    return either(from);
   }
 
   private pipeline({ commands, prefixes }: SyntaxNode & { type: "Pipeline" }, places: Place[], stdin: string): Outcome {
