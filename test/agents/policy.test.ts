@@ -56,7 +56,9 @@ test.each(["claude", "codex", "opencode"])(
     await enforces(id, subjectOf);
     if (elsewhere[cli]) {
       const onMain = project("main");
-      expect(await toldAfter(id, { tool: elsewhere[cli](onMain.clone) })).toContain(cli === "codex" ? "cannot tell which branch" : "could change main");
+      expect(await toldAfter(id, { tool: elsewhere[cli](onMain.clone) })).toContain(
+        cli === "codex" ? "cannot tell which branch" : "could change main",
+      );
       expect(onMain.subjectOf("main")).toBe("First");
     }
 
