@@ -144,10 +144,14 @@ describe.each(Object.entries(CLIS))("%s", (cli, { read, delegate, clear }) => {
   );
 
   test(
-    "an ended session keeps its figures, and one that resumes it takes only the context",
+    "a hibernated or ended session keeps its figures, and one that resumes it takes only the context",
     async () => {
       await ready(id);
-      await ask(id, "the last word");
+      await api.post(`/api/sessions/${id}/hibernate`, {});
+      await agrees();
+      await api.post(`/api/sessions/${id}/wake`, {});
+      await ready(id);
+      await ask(id, "the last word, once woken");
       await agrees();
       const { conversation } = await api.summary(id);
       await api.post(`/api/sessions/${id}/kill`);
