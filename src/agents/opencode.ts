@@ -44,8 +44,11 @@ export const opencode: Adapter = {
   programs: ["opencode", ".opencode"],
   rules: {
     ...NO_RULES,
-    input: [/^ *╹▀{8}/m],
-    working: [/^ *╹▀{8}.*\n(.*\n)?.*([⬝■]{4}|esc +(again to )?interrupt)/m],
+    // On a small screen the footer is drawn over the box's lower edge.
+    input: [/^ *╹▀{8}/m, /ctrl\+p(?=.*(\n.*){0,3}$)/],
+    working: [/^ *╹▀{8}.*\n(.*\n)?.*([⬝■]{4}|esc +(again to )?interrup)/m, /[⬝■]{8}(?=.*(\n.*){0,4}$)/],
+    questions: [/^△ (permission required|always allow|reject permission)/i],
+    panels: [/^ *┃ +△ (.+)/m, / {2}(\p{Lu}\S*(?: \S+)*) {3,}esc(?: {2}|$)/mu],
   },
   subcommands: [
     ..."acp agent attach auth completion db debug export github import mcp models plug plugin pr".split(" "),

@@ -19,7 +19,7 @@ export type Verdict = { signal: "screen" | "status-report" | "hook"; because: st
 
 /** A dialog on the screen outranks everything; then comes the program's own word. Undefined when nothing speaks. */
 export function weigh({ reading, report, hook, request }: Signals): Verdict | undefined {
-  if (reading?.dialog) {
+  if (reading?.dialog && !(reading.dialog.shape === "unread" && report?.state === "working")) {
     const because = `the screen shows a ${reading.rule}`;
     return { state: "dialog", signal: "screen", because, dialog: withReportedKind(reading.dialog, report) };
   }
@@ -34,9 +34,11 @@ export function weigh({ reading, report, hook, request }: Signals): Verdict | un
     return { state: "dialog", signal: "hook", because: "a hook asked, and the screen cannot be read", dialog };
   }
   const seen =
-    reading && ({ state: reading.state, signal: "screen", because: `the rule ${reading.rule} matches` } as const);
+    reading &&
+    !reading.dialog &&
+    ({ state: reading.state, signal: "screen", because: `the rule ${reading.rule} matches` } as const);
   // The input box stays drawn during a turn, so it yields to a hook.
-  if (!hook || seen?.state === "working") return seen;
+  if (!hook || (seen && seen.state === "working")) return seen || undefined;
   return { state: hook.state, signal: "hook", because: `the ${hook.name} hook ran` };
 }
 
@@ -52,7 +54,7 @@ function unreadDialog({ kind, message, app }: Partial<StatusReport>): Dialog {
     question: message ?? `${app ?? "The program"} is waiting for you in its terminal`,
     excerpt: [],
     clipped: true,
-    shape: "unnumbered",
+    shape: "unread",
     options: [],
     recognised: false,
   };

@@ -143,7 +143,7 @@ export class AgentWatch {
   private mayBeTransient(verdict: Verdict | undefined): boolean {
     const { dialog } = this.session.record;
     // A program says that it is blocked just before it draws the dialog, and goes on saying so just after.
-    if (verdict?.state === "dialog") return verdict.signal !== "screen" && dialog?.id !== this.showing?.id;
+    if (verdict?.state === "dialog") return verdict.dialog.shape === "unread" && dialog?.id !== this.showing?.id;
     if (verdict && verdict.signal !== "screen" && !(verdict.signal === "hook" && dialog)) return false;
     if (this.settled === "dialog") return !this.typedSinceDialog || verdict?.state === "ready";
     return this.settled === "working" && verdict?.state !== "working" && this.observation.agent !== undefined;

@@ -11,6 +11,7 @@ import {
   GRANTS,
   MENU_HINT,
   OUTSIDE_CWD,
+  REFUSAL_HINT,
   REFUSES,
   type ScreenRules,
   UNDER_A_MENU,
@@ -26,13 +27,14 @@ export type Dialog = {
   excerpt: string[];
   /** The screen says that it leaves some of them out. */
   clipped: boolean;
-  shape: Menu["shape"];
+  shape: Menu["shape"] | "unread";
   options: Option[];
   /** The question is one that the rules name, not one told by its shape. */
   recognised: boolean;
   secondsLeft?: number;
 };
 
+const HINT_ROWS = 3;
 const MAX_EXCERPT_ROWS = 40;
 /** A program that is not a known agent keeps its menu this close to its question. */
 const MAX_ROWS_TO_MENU = 16;
@@ -46,6 +48,45 @@ export function findDialog(
   inputRow: number | undefined,
 ): Dialog | undefined {
   const rows = rowsOf(sight);
+  return withMenu(rows, sight, rules, inputRow) ?? (rules && withoutMenu(rows, sight, rules, inputRow));
+}
+
+/** An agent's menu may be off the screen, or drawn in a way of its own. Keys would still go to it. */
+function withoutMenu(rows: Row[], sight: Sight, rules: ScreenRules, inputRow: number | undefined): Dialog | undefined {
+  const text = sight.lines.join("\n");
+  const panel = rules.panels
+    .map((pattern) => pattern.exec(text))
+    .find((match) => {
+      const row = match && text.slice(0, match.index).split("\n").length - 1;
+      // Over an input box, it must have taken the cursor from it; otherwise it is a quotation.
+      const hasCursor =
+        row !== null && sight.cursorVisible && sight.cursor.row > row && sight.cursor.row <= row + HINT_ROWS;
+      return match && (inputRow === undefined || (hasCursor && sight.cursor.row + HINT_ROWS < inputRow));
+    });
+  const hint = joinRows(rows.filter(isText).slice(-HINT_ROWS));
+  if (!panel && (inputRow !== undefined || !MENU_HINT.test(hint))) return undefined;
+  const above = rowsAbove(rows, Math.max(0, rows.findLastIndex(isText)));
+  const known = knownQuestion(above, [...rules.questions, ...COMMON_QUESTIONS]);
+  const question = known ?? (panel ? undefined : (lowestQuestion(above) ?? heading(above)));
+  const excerpt = question ? excerptOf(above, question) : [];
+  const grants = known !== undefined || REFUSAL_HINT.test(hint) || GRANTS.test(excerpt.join(" "));
+  return {
+    kind: grants && inputRow === undefined ? "permission" : "question",
+    question: (inputRow === undefined ? question?.text : undefined) ?? panel?.[1] ?? "Choose an option",
+    excerpt: inputRow === undefined ? excerpt : [],
+    clipped: true,
+    shape: "unread",
+    options: [],
+    recognised: known !== undefined,
+  };
+}
+
+function withMenu(
+  rows: Row[],
+  sight: Sight,
+  rules: ScreenRules | undefined,
+  inputRow: number | undefined,
+): Dialog | undefined {
   const menu = lowestMenu(rows, sight, [...COMMON_BUTTONS, ...(rules?.buttons ?? [])]);
   if (!menu) return undefined;
   const above = rowsAbove(rows, menu.firstRow);
@@ -68,7 +109,9 @@ export function findDialog(
   const everything = joinRows([...above, ...rows.slice(menu.firstRow)].filter(isText));
   const [, count, unit = "s"] = COUNTDOWN.exec(everything) ?? [];
   return {
-    kind: gate ?? kindOf(menu, known !== undefined, `${question?.text} ${excerpt.join(" ")}`),
+    kind:
+      gate ??
+      kindOf(menu, known !== undefined || REFUSAL_HINT.test(joinRows(below)), `${question?.text} ${excerpt.join(" ")}`),
     question: question?.text ?? "Choose an option",
     excerpt,
     clipped: CLIPPED.test(everything),
@@ -97,7 +140,7 @@ function looksAnswerable(menu: Menu): boolean {
 
 function gateOf(above: Row[], { options }: Menu): keyof typeof GATES | undefined {
   if (options.some(({ label }) => REMEMBERS_A_PERMISSION.test(label))) return undefined;
-  const text = joinRows(above.filter(isText));
+  const text = [joinRows(above.filter(isText)), ...options.map(({ label }) => label)].join(" ");
   return (Object.keys(GATES) as (keyof typeof GATES)[]).find((gate) => GATES[gate].test(text));
 }
 

@@ -12,7 +12,8 @@ export type Menu = {
   lastRow: number;
 };
 
-const MARKER = /^[❯›>▸▶](\s+|$)/;
+/** A tick after it marks the present setting. */
+const MARKER = /^[❯›>▸▶](\s+([✔✓●] )?|$)/;
 const NUMBERED = /^(?:([❯›>▸▶])\s*|[↑↓]\s*)?(\d{1,2})[.)]\s+(?=\S)/;
 /** A prompt glyph stands at the left edge. Further in, it is part of some wrapped text. */
 const PROMPT_INDENT = 3;
@@ -48,7 +49,9 @@ function numberedMenu(rows: Row[], lowest: number, sight: Sight): Menu {
     if (head?.number === next.number - 1) heads.unshift(head);
   }
   const marked = heads.some((head) => head.marked);
-  const lit = marked ? undefined : oddOneOut(heads.map(({ at, labelCol }) => sight.background(at, labelCol)));
+  const [{ at: top, labelCol: col }] = heads as [Numbered];
+  const panel = sight.background(top - 1, col);
+  const lit = marked ? undefined : theOne(heads.map(({ at, labelCol }) => sight.background(at, labelCol) !== panel));
   const bodies = heads.map((head, index) => rowsOfOption(rows, head, heads[index + 1]?.at ?? rows.length));
   const options = heads.map((head, index) => ({
     number: head.number,
@@ -61,7 +64,7 @@ function numberedMenu(rows: Row[], lowest: number, sight: Sight): Menu {
 
 function rowsOfOption(rows: Row[], { at, labelCol }: Numbered, end: number): Row[] {
   const head = rows[at] as Row;
-  const body = [{ ...head, text: head.text.slice(labelCol - head.indent) }];
+  const body = [{ ...head, indent: labelCol, text: head.text.slice(labelCol - head.indent) }];
   for (const row of rows.slice(at + 1, end)) {
     if (!isText(row) || (row.indent < labelCol && !isCut(body.at(-1) as Row, row))) break;
     body.push(row);
@@ -71,11 +74,16 @@ function rowsOfOption(rows: Row[], { at, labelCol }: Numbered, end: number): Row
 
 /** Leaves out a description, which begins on a row of its own or in a column of its own. */
 function labelOf(body: Row[]): string {
+  const [head] = body as [Row];
+  const [gap] = head.text.matchAll(/ {2,}/g);
+  if (gap) {
+    const ofLabel = body.filter(({ indent }) => indent < head.indent + gap.index + gap[0].length);
+    return joinRows(ofLabel.map((row) => ({ ...row, text: row.text.split(/ {2,}/, 1)[0] ?? "" })));
+  }
   const end = body.findIndex(
     (row, index) => index > 0 && /^\p{Lu}/u.test(row.text) && !wrapsFrom(body[index - 1] as Row, row),
   );
-  const [label = ""] = joinRows(end < 0 ? body : body.slice(0, end)).split(/ {2,}/, 1);
-  return label;
+  return joinRows(end < 0 ? body : body.slice(0, end));
 }
 
 function unnumberedMenu(rows: Row[], at: number): Menu | undefined {
@@ -89,7 +97,7 @@ function unnumberedMenu(rows: Row[], at: number): Menu | undefined {
 
   const bodies: { selected: boolean; rows: Row[] }[] = [];
   for (let index = firstRow; index <= lastRow; index++) {
-    const row = index === at ? { ...selected, text } : (rows[index] as Row);
+    const row = index === at ? { ...selected, indent: labelCol, text } : (rows[index] as Row);
     const open = bodies.at(-1);
     const opensOption = AGREES.test(row.text) || REFUSES.test(row.text);
     const wraps = open && wrapsFrom(rows[index - 1] as Row, row) && !(opensOption && /^\p{Lu}/u.test(row.text));
@@ -114,18 +122,16 @@ function buttonRow(row: Row, at: number, sight: Sight, known: string[]): Menu | 
   if (!second) return undefined;
   // Each button has a cell of padding, so the panel's own colour is two cells before the second.
   const panel = sight.background(at, row.indent + second.index - 2);
-  const lit = buttons.map(({ index }) => sight.background(at, row.indent + index) !== panel);
+  const lit = theOne(buttons.map(({ index }) => sight.background(at, row.indent + index) !== panel));
   const options = buttons.map(([label], index) => ({
     number: index + 1,
     label,
-    selected: lit.indexOf(true) === index && lit.lastIndexOf(true) === index,
+    selected: index === lit,
   }));
   return { shape: "buttons", marked: false, options, firstRow: at, lastRow: at };
 }
 
-function oddOneOut(colours: number[]): number | undefined {
-  const alone = colours.flatMap((colour, index) =>
-    colours.filter((other) => other === colour).length === 1 ? [index] : [],
-  );
-  return alone.length === 1 ? alone[0] : undefined;
+function theOne(flags: boolean[]): number | undefined {
+  const first = flags.indexOf(true);
+  return first >= 0 && first === flags.lastIndexOf(true) ? first : undefined;
 }

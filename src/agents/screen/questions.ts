@@ -63,5 +63,7 @@ export function heading(above: Row[]): Question | undefined {
 }
 
 function continues(above: Row | undefined, row: Row): boolean {
-  return isText(above) && (isCut(above, row) || wrapsFrom(above, row) || /^\p{Ll}/u.test(row.text));
+  if (!isText(above)) return false;
+  const isProse = above.text.includes(" ");
+  return /^\p{Ll}/u.test(row.text) || (isCut(above, row) && row.indent === 0) || (isProse && wrapsFrom(above, row));
 }

@@ -11,13 +11,13 @@ export function readSight(sight: Sight, rules: ScreenRules | undefined): Reading
   const text = sight.lines.join("\n");
   const input = rules && findInput(sight, text, rules);
   const dialog = findDialog(sight, rules, input?.row);
-  if (dialog) {
-    const rule = `${dialog.shape} menu under ${dialog.recognised ? "a known question" : "new wording"}`;
+  const working = rules?.working.find((pattern) => pattern.test(text));
+  if (dialog && !(working && dialog.shape === "unread")) {
+    const rule = `${dialog.shape === "unread" ? "panel with" : `${dialog.shape} menu under`} ${dialog.recognised ? "a known question" : "new wording"}`;
     return { state: "dialog", rule, dialog };
   }
   const title = rules?.workingTitle.find((pattern) => pattern.test(sight.title ?? ""));
   if (title) return { state: "working", rule: `title ${title}` };
-  const working = rules?.working.find((pattern) => pattern.test(text));
   if (working) return { state: "working", rule: `working ${working}` };
   return input && { state: "ready", rule: `input ${input.pattern}` };
 }

@@ -55,7 +55,8 @@ export function wrapsFrom(above: Row, row: Row): boolean {
 export function joinRows(rows: Row[]): string {
   const glue = (index: number): string => {
     const [above, row] = [rows[index - 1], rows[index] as Row];
-    return !above || (isCut(above, row) && row.indent === 0) ? "" : " ";
+    const inAPath = above && /\/\S*[/-]$|\s\/$/.test(above.text);
+    return !above || inAPath || (isCut(above, row) && row.indent === 0) ? "" : " ";
   };
   return rows.map(({ text }, index) => glue(index) + text).join("");
 }

@@ -8,6 +8,8 @@ export type ScreenRules = {
   workingTitle: RegExp[];
   /** What opens a permission dialog, tried on each line joined to those that it wraps onto. */
   questions: RegExp[];
+  /** A panel that takes the keys whether or not a menu can be read in it. Group 1 is its title. */
+  panels: RegExp[];
   /** The labels of a menu that is drawn on one row. */
   buttons: string[];
 };
@@ -18,6 +20,7 @@ export const NO_RULES: ScreenRules = {
   working: [],
   workingTitle: [],
   questions: [],
+  panels: [],
   buttons: [],
 };
 
@@ -34,14 +37,16 @@ export const COMMON_BUTTONS: string[] = ["Allow once", "Allow always", "Reject",
 /** Questions asked at start-up, which an overseeing agent may answer. */
 export const GATES = {
   "folder-trust": /trust (the (files|contents) (in|of) )?this (folder|directory)|is this a (project|directory) you/i,
-  "external-imports": /allow external claude\.md/i,
+  "external-imports": /allow external (claude\.md|imports)/i,
 } as const;
 
 export const OUTSIDE_CWD = /outside (of )?(the )?(current )?working director|read (files )?outside/i;
 
-/** The line under a menu that says how to answer it. */
+/** The lines under a menu that say how to answer it. A narrow screen may part a key from its verb. */
 export const MENU_HINT =
-  /\b(enter|return)\b.{0,12}\b(confirm|select|continue|submit|choose)|\besc\b.{0,8}\b(cancel|back|exit|dismiss|decline|reject|skip)/i;
+  /\b(enter|return|esc)\b.{0,40}\b(confirm|select|continue|submit|choose|toggle|cancel|back|exit|close|dismiss|decline|reject|skip)\b/i;
+/** In such a hint, the sign of a dialog that grants something. */
+export const REFUSAL_HINT = /\b(reject|decline|deny)\b/i;
 /** Anything that may stand under the live menu of a program that is not a known agent. */
 export const UNDER_A_MENU =
   /\b(enter|return|esc|tab|ctrl|press|select|choose|choice|auto(matically)?|arrows?)\b|[↑↓⇆]/i;
