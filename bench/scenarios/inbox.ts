@@ -23,7 +23,10 @@ export const scenario: Scenario = {
     for (let started = 0; started < BUSY_SESSIONS; started++) await engine.run(SPINNER);
     await using asker = await engine.open(ASKER);
     const executablePath = process.env.CHROMIUM_PATH ?? findPeer("chromium");
-    await using browser = await chromium.launchPersistentContext(join(rig.dir, "browser"), { executablePath });
+    await using browser = await chromium.launchPersistentContext(join(rig.dir, "browser"), {
+      executablePath,
+      bypassCSP: true,
+    });
     const page = await browser.newPage();
     await page.goto(engine.signInLink);
     const { card } = await interleave(ROUNDS, { card: () => timeCard(page, asker) });

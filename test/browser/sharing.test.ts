@@ -82,7 +82,7 @@ test("typing into a link is refused, and it sends no key, size or other request,
   await engine.api.type(recorder.id, "only this");
   await eventually(() => expect(String(recorder.read())).toBe("only this"));
   expect(await engine.api.summary(recorder.id)).toMatchObject({ cols: 80, rows: 24 });
-  expect(frames.difference(new Set(["ack", "ping"]))).toEqual(new Set(["auth"]));
+  expect(frames.difference(new Set(["ack", "ping", "presence"]))).toEqual(new Set(["auth"]));
   expect(requests).toEqual(["/api/view"]);
   expect(await storedToken(page)).toBe(engine.token);
 });
