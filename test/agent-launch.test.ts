@@ -72,6 +72,7 @@ describe("options", () => {
   test.each([
     [{ model: "opus" }, "model is for an agent CLI, and bash is not one"],
     [{ command: ["cat"], permission_mode: "bypass" }, "and cat is not one"],
+    [{ command: ["git", "diff", "--", "codex.py"], model: "m" }, "and git is not one"],
     [{ template: "opencode", effort: "high" }, "opencode has no effort control"],
     [{ template: "klaudia", permission_mode: "accept-edits" }, "klaudia has no permission_mode accept-edits"],
     [{ template: "codex", permission_mode: "bypass" }, "codex has no permission_mode bypass"],

@@ -8,6 +8,7 @@ import { opencode } from "./opencode.ts";
 export const ADAPTERS: readonly Adapter[] = [claude, codex, opencode, klaudia];
 
 const RUNS_ITS_ARGUMENTS = /^(env|nice|npx|bunx)$/;
+const RUNS_AFTER_DASHES = /^(run|exec|x|sudo|env|nice)$/;
 
 export function adapterNamed(name: string | null | undefined): Adapter | undefined {
   return ADAPTERS.find((adapter) => adapter.name === name);
@@ -21,7 +22,10 @@ export function programName(path: string): string {
 export function adapterIn(command: string[]): { adapter: Adapter; at: number } | undefined {
   const wrapped = RUNS_ITS_ARGUMENTS.test(programName(command[0] ?? ""));
   const afterWrapper = wrapped ? command.findIndex((word, at) => at > 0 && !/^-|=/.test(word)) : 0;
-  for (const at of [afterWrapper, command.indexOf("--") + 1]) {
+  const dashes = command.indexOf("--");
+  // After `git diff --`, the same word is a file.
+  const runsWhatFollows = command.slice(0, Math.max(0, dashes)).some((word) => RUNS_AFTER_DASHES.test(basename(word)));
+  for (const at of runsWhatFollows ? [afterWrapper, dashes + 1] : [afterWrapper]) {
     const adapter = ADAPTERS.find(({ programs }) => programs.includes(programName(command[at] ?? "")));
     if (adapter) return { adapter, at };
   }

@@ -26,7 +26,7 @@ export const claude: Adapter = {
   app: "claude-code",
   rules: {
     ...NO_RULES,
-    input: [/^─{8,}.*\n[❯>!](?=.*(\n(?!─{8}).*)*\n─{8})/m],
+    input: [/^─{8}.*\n[❯>!](?=.*(\n(?!─{8}).*)*\n─{8})/m],
     // The footer, and the spinner: a reply's lines are indented, so neither can be quoted.
     working: [/^─{8,}\n {2}.*(\n.*)?esc to int/m, /^[·✢✳✶✻✽*] \S.*(…|retrying)/im],
     workingTitle: [/^[◐◑◒◓⠁-⣿]/],

@@ -16,7 +16,7 @@ import { type Adapter, type Environment, type HookEvent, MCP_SERVER_NAME, type P
 import { describeCall, describeQuestions } from "./hooks.ts";
 import { type Json, merged, objectOf, textOf } from "./json.ts";
 import { opencodeUsage } from "./opencode-usage.ts";
-import { NO_RULES } from "./screen/rules.ts";
+import { inFooter, NO_RULES } from "./screen/rules.ts";
 import { ownFileEdit } from "./setup-edits.ts";
 
 const FILE_WORK = ["read", "edit", "glob", "grep", "list", "lsp", "todowrite"];
@@ -45,8 +45,8 @@ export const opencode: Adapter = {
   rules: {
     ...NO_RULES,
     // On a small screen the footer is drawn over the box's lower edge.
-    input: [/^ *╹▀{8}/m, /ctrl\+p(?=.*(\n.*){0,3}$)/],
-    working: [/^ *╹▀{8}.*\n(.*\n)?.*([⬝■]{4}|esc +(again to )?interrup)/m, /[⬝■]{8}(?=.*(\n.*){0,4}$)/],
+    input: [/^ *╹▀{8}/m, inFooter(/.*ctrl\+p/, 4)],
+    working: [/^ *╹▀{8}.*\n(.*\n)?.*([⬝■]{4}|esc +(again to )?interrup)/m, inFooter(/.*[⬝■]{8}/, 5)],
     questions: [/^△ (permission required|always allow|reject permission)/i],
     panels: [/^ *┃ +△ (.+)/m, / {2}(\p{Lu}\S*(?: \S+)*) {3,}esc(?: {2}|$)/mu],
   },

@@ -7,6 +7,9 @@ import { endsInPrompt } from "./prompts.ts";
 const RAW_TAIL_BYTES = 4096;
 /** The screen is judged at most this often, which also lets a line that is printed in pieces be finished. */
 const JUDGE_DELAY_MS = 20;
+/** A huge screen is slow to read, and is read so much less often. */
+const DELAY_PER_READING_MS = 4;
+const MAX_JUDGE_DELAY_MS = 1000;
 
 export type ActivityOptions = {
   idleAfterMs: number;
@@ -29,6 +32,7 @@ export class ActivityTracker {
   private fingerprint: ScreenView["fingerprint"] | undefined;
   private judgeTimer: Timer | undefined;
   private quietTimer: Timer | undefined;
+  private judgeDelayMs = JUDGE_DELAY_MS;
   private stopped = false;
   private wasOverruled: boolean;
 
@@ -46,7 +50,7 @@ export class ActivityTracker {
     if (this.stopped) return;
     this.rawTailEnd = offset + bytes.length;
     this.rawTail = Buffer.concat([this.rawTail, bytes.subarray(-RAW_TAIL_BYTES)]).subarray(-RAW_TAIL_BYTES);
-    this.judgeTimer ??= setTimeout(() => this.judge(), JUDGE_DELAY_MS);
+    this.judgeTimer ??= setTimeout(() => this.judge(), this.judgeDelayMs);
   }
 
   /** Typing answers whatever prompt was up. After Enter, a wait that follows must not find the old one. */
@@ -57,7 +61,7 @@ export class ActivityTracker {
     if (this.wasOverruled) this.judge();
     else this.become("running");
     // The next prompt may have been parsed before the write was acknowledged.
-    if (this.rawTailEnd > atOffset) this.judgeTimer ??= setTimeout(() => this.judge(), JUDGE_DELAY_MS);
+    if (this.rawTailEnd > atOffset) this.judgeTimer ??= setTimeout(() => this.judge(), this.judgeDelayMs);
   }
 
   /** Brings the activity up to date with all the output parsed so far. */
@@ -83,7 +87,12 @@ export class ActivityTracker {
     const { fingerprint } = this.options.view();
     const moved = fingerprint !== this.fingerprint;
     if (moved && this.rawTailEnd > this.options.judgedUntil) this.movedAt = Date.now();
+    const startedAt = performance.now();
     const ruled = this.options.overrule();
+    this.judgeDelayMs = Math.min(
+      MAX_JUDGE_DELAY_MS,
+      Math.max(JUDGE_DELAY_MS, (performance.now() - startedAt) * DELAY_PER_READING_MS),
+    );
     const released = this.wasOverruled && ruled === undefined;
     this.wasOverruled = ruled !== undefined;
     if (ruled) {

@@ -24,6 +24,11 @@ export const NO_RULES: ScreenRules = {
   buttons: [],
 };
 
+/** Matches from the start of one of the screen's last rows. */
+export function inFooter({ source }: RegExp, rows: number): RegExp {
+  return new RegExp(`^(?=.*(?:\\n.*){0,${rows - 1}}(?![^]))${source}`, "m");
+}
+
 /** These hold for any program, since an agent may be behind ssh or a wrapper. */
 export const COMMON_QUESTIONS: RegExp[] = [
   /^do you want to (proceed|make|create|run|allow|delete|overwrite|fetch|use|write|execute|apply)\b[^?]*\?/i,
