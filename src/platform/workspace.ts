@@ -1,6 +1,36 @@
-import { realpathSync, statSync } from "node:fs";
-import { resolve, sep } from "node:path";
+import { readlinkSync, realpathSync, statSync } from "node:fs";
+import { dirname, isAbsolute, resolve, sep } from "node:path";
 import { codeOf, messageOf, Refusal } from "./errors.ts";
+import { nameOf, onDisk } from "./file-names.ts";
+
+const MAX_PATH_BYTES = 4096;
+const MAX_LINK_HOPS = 40;
+
+const CREDENTIAL_NAMES = [
+  /\.(env|key|pem|p8|p12|pfx|jks|keystore|ppk|kdbx|tfstate|tfvars|tfvars\.json)$/,
+  /^(secrets\.|credentials|id_(rsa|dsa|ecdsa|ed25519))/,
+  /_token$/,
+  /^\.(env\..*|envrc|netrc|npmrc|pypirc|pgpass|git-credentials|credentials.*|mcp\.json)$/s,
+  /^(kubeconfig|service[-_]account.*\.json)$/s,
+];
+const BACKUP_SUFFIX = /(~|[.-](bak|backup|old|orig|save|copy|tmp|swp|\d+))$/;
+
+/** A place inside the workspace, which need not exist. */
+export type Place = {
+  /** Absolute, with links resolved. Give it to `node:fs` through `onDisk`. */
+  real: string;
+  /** The same place relative to the root; "" for the root itself. */
+  path: string;
+};
+
+export type Locating = {
+  /** What the caller calls this path, for refusals. Default: "path". */
+  field?: string;
+  /** Also accept an absolute path under the root. */
+  absolute?: boolean;
+  /** If the last name is a link, mean the link itself, as a rename or a deletion does. */
+  keepLink?: boolean;
+};
 
 export function isInside(root: string, path: string): boolean {
   return path === root || path.startsWith(root.endsWith(sep) ? root : root + sep);
@@ -21,4 +51,73 @@ export function workspaceDirectory(root: string, named: string, field: string): 
   if (!isInside(root, real)) throw refuse(`is outside the workspace ${root}`);
   if (!statSync(real).isDirectory()) throw refuse("is not a directory");
   return real;
+}
+
+/** Where a caller's path leads from the (real) root. One that leaves the workspace, by spelling or by link, is refused. */
+export function locate(root: string, named: string, { field = "path", absolute, keepLink }: Locating = {}): Place {
+  if (Buffer.byteLength(named) > MAX_PATH_BYTES) {
+    throw new Refusal("bad-request", `${field} is longer than ${MAX_PATH_BYTES} bytes`);
+  }
+  const refuse = (cause: string): Refusal => new Refusal("bad-request", `${field} ${JSON.stringify(named)} ${cause}`);
+  if (named.includes("\0")) throw refuse("holds a NUL character");
+  if (isAbsolute(named) && !absolute) throw refuse("must be relative to the workspace");
+  if (named.split(sep).includes("..")) throw refuse('must not hold ".."');
+
+  // Name by name, because `realpath` cannot say where a missing file or a dangling link would be made.
+  const pending = namesIn(onDisk(named));
+  let real = isAbsolute(named) ? sep : root;
+  let hops = 0;
+  for (let name = pending.shift(); name !== undefined; name = pending.shift()) {
+    const next = resolve(real, name);
+    const target = keepLink && pending.length === 0 ? undefined : linkTarget(next, refuse);
+    if (target && ++hops > MAX_LINK_HOPS) throw refuse("leads through too many links");
+    if (target) pending.unshift(...namesIn(target));
+    real = !target ? next : isAbsolute(nameOf(target)) ? sep : dirname(next);
+  }
+  if (!isInside(root, real)) throw refuse("is outside the workspace");
+  return { real, path: real.slice(root.length + 1) };
+}
+
+function namesIn(path: Buffer): string[] {
+  return nameOf(path)
+    .split(sep)
+    .filter((name) => name !== "" && name !== ".");
+}
+
+function linkTarget(path: string, refuse: (cause: string) => Refusal): Buffer | undefined {
+  try {
+    return readlinkSync(onDisk(path), "buffer");
+  } catch (error) {
+    const code = codeOf(error);
+    if (code === "EINVAL" || code === "ENOENT" || code === "ENOTDIR") return undefined;
+    throw refuse(code === "ENAMETOOLONG" ? "holds a name that is too long" : `cannot be reached (${code})`);
+  }
+}
+
+/** Whether any name in a relative path starts with a dot. */
+export function isHidden(path: string): boolean {
+  return path.startsWith(".") || path.includes("/.");
+}
+
+/** Whether the last name in a path is one that credentials, or backups of them, go by. */
+export function isCredential(path: string): boolean {
+  const name = path.slice(path.lastIndexOf(sep) + 1).toLowerCase();
+  if (CREDENTIAL_NAMES.some((pattern) => pattern.test(name))) return true;
+  return BACKUP_SUFFIX.test(name) && isCredential(name.replace(BACKUP_SUFFIX, ""));
+}
+
+/** Whether the bytes at a resolved, relative path may leave the engine. */
+export function mayShow(path: string): boolean {
+  return !isHidden(path) && !isCredential(path);
+}
+
+/** `locate`, for a caller who is to get the bytes. */
+export function locateShown(root: string, named: string, options: Locating = {}): Place {
+  const place = locate(root, named, options);
+  if (mayShow(place.path)) return place;
+  const cause = isHidden(place.path) ? "is hidden" : "is named like a credential";
+  throw new Refusal(
+    "bad-request",
+    `${options.field ?? "path"} ${JSON.stringify(named)} ${cause}, so the engine does not show it`,
+  );
 }
