@@ -10,6 +10,7 @@ async function main([subcommand, argument, more]: string[]): Promise<void> {
   if (subcommand === "policy-hook") return (await import("./cli/policy-hook.ts")).runPolicyHook(argument);
   if (subcommand === "policy-judge") return serveApart((await import("./policy/judge.ts")).judge);
   if (subcommand === "check-patterns") return serveApart((await import("./platform/patterns.ts")).patternProblems);
+  if (subcommand === "search-patterns") return serveApart((await import("./platform/patterns.ts")).firstMatching);
   await (await import("./cli/program.ts")).createProgram().parseAsync();
   process.exit();
 }

@@ -100,7 +100,7 @@ test("every route lets in exactly the core's credentials that it should", async 
   const { api } = fronting;
   await walk(fronting, [
     ["an unknown token", api.as("unknown"), []],
-    ["the stack secret", api.as(STACK_SECRET), ["any", "sessions", "history", "agent-clis-write"]],
+    ["the stack secret", api.as(STACK_SECRET), ["any", "sessions", "history", "agent-clis-write", "git-write"]],
     ["a person", api.as("a-persons-login"), WRITER, true],
     ["a reader", api.as("a-readers-token"), READER],
     ["a session's token", (await sessionCredentials(fronting)).own, WRITER],

@@ -19,7 +19,7 @@ const STACK_SECRET: Caller = {
   kind: "agent",
   credential: "stack-secret",
   scopes: [],
-  capabilities: ["sessions", "history", "agent-clis-write"],
+  capabilities: ["sessions", "history", "agent-clis-write", "git-write"],
 };
 
 /** The core does not announce a revocation, so whatever is open asks again this often. */

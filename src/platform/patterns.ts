@@ -16,3 +16,10 @@ export function patternProblems(sources: string[]): (string | null)[] {
     }
   });
 }
+
+export type PatternSearch = { sources: string[]; text: string };
+
+/** The index of the first pattern that the text matches, or -1. */
+export function firstMatching({ sources, text }: PatternSearch): number {
+  return sources.findIndex((source) => userPattern(source).test(text));
+}

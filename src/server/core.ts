@@ -2,6 +2,8 @@ import { AgentCatalogue } from "../agents/catalogue.ts";
 import { SessionTokens } from "../auth/session-tokens.ts";
 import { TokenStore } from "../auth/tokens.ts";
 import { CoreClient } from "../front-door/core-client.ts";
+import { Git } from "../git/git.ts";
+import { Worktrees } from "../git/worktrees.ts";
 import { Inbox } from "../inbox/inbox.ts";
 import { followSessions } from "../inbox/session-questions.ts";
 import type { Config } from "../platform/config/load.ts";
@@ -11,6 +13,7 @@ import type { Log } from "../platform/log.ts";
 import { type StatePaths, statePaths } from "../platform/state-paths.ts";
 import { HostClient } from "../pty/host-client.ts";
 import { ChangeFeed } from "../sessions/changes.ts";
+import { inheritedEnvironment } from "../sessions/environment.ts";
 import { Launcher } from "../sessions/launch.ts";
 import { SessionRegistry } from "../sessions/registry.ts";
 import { SessionStore } from "../sessions/store.ts";
@@ -25,6 +28,7 @@ export type Core = {
   events: Journal<ServerEvent>;
   tokens: TokenStore;
   vogtCore: CoreClient | undefined;
+  git: Git;
   host: HostClient;
   launcher: Launcher;
   catalogue: AgentCatalogue;
@@ -45,6 +49,8 @@ export function createCore(config: Config, log: Log): Core {
   const tokens = new TokenStore(database, log);
   const vogtCore = config.vogt_core_url ? new CoreClient(config.vogt_core_url, config.vogt_core_token) : undefined;
   const credentials = new SessionTokens(tokens, vogtCore?.stackSecret ? vogtCore : undefined, log);
+  const git = new Git(config.workspace_root, inheritedEnvironment(process.env, config));
+  const worktrees = new Worktrees(git, log);
   const registry = new SessionRegistry({
     config,
     store: new SessionStore(database),
@@ -52,9 +58,11 @@ export function createCore(config: Config, log: Log): Core {
     launcher,
     catalogue,
     credentials,
+    worktrees,
     log,
   });
   registry.events.subscribe(({ event }) => events.append(event));
+  worktrees.clearFailedSetups(registry);
   const changes = new ChangeFeed(new Journal("changes", database, log), registry);
   const inbox = new Inbox(log);
   inbox.changes.subscribe(({ type, item: { id, kind, session_id } }) => events.append({ type, id, kind, session_id }));
@@ -71,6 +79,7 @@ export function createCore(config: Config, log: Log): Core {
     events,
     tokens,
     vogtCore,
+    git,
     host,
     launcher,
     catalogue,

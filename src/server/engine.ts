@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { AuditLog } from "../audit/audit-log.ts";
 import { followCore } from "../front-door/event-follower.ts";
+import { gitOperations } from "../git/operations.ts";
 import { inboxOperations } from "../inbox/operations.ts";
 import { mcpOperation } from "../mcp/operations.ts";
 import { sessionTools } from "../mcp/session-tools.ts";
@@ -62,6 +63,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
       ...Object.values(inbox),
       ...measuring.operations,
       ...push.operations,
+      ...gitOperations(core.git, registry),
       ...identity.operations,
       audit.operation(),
       policyCheckOperation(registry, audit),

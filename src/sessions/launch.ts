@@ -15,6 +15,7 @@ import { runnable } from "./program.ts";
 import { workItemLabel } from "./reports.ts";
 import type { SessionRecord } from "./tables.ts";
 import { findTemplate, matchTemplate, sessionTemplates } from "./templates.ts";
+import type { MadeWorktree } from "./worktree-model.ts";
 
 export const SESSION_ID_VARIABLE = "VOGT_ENGINE_SESSION_ID";
 
@@ -60,11 +61,14 @@ export class Launcher {
   }
 
   /** It writes the session's brief and its agent's settings; `forget` removes them. */
-  async plan(id: string, spec: SessionSpec): Promise<Launch> {
-    const record = this.record(id, spec);
+  async plan(id: string, spec: SessionSpec, made?: MadeWorktree): Promise<Launch> {
+    const record = this.record(id, { ...spec, cwd: made?.cwd ?? spec.cwd });
     await this.patterns.check(spec.policy?.forbidden_text);
     const { spawn, ...started } = await this.prepare(record, spec, this.expand(spec).template, "first");
-    return { record: { ...record, ...started }, spawn };
+    return {
+      record: { ...record, ...started, worktree: made?.worktree ?? null },
+      spawn: { ...spawn, command: [...(made?.prefix ?? []), ...spawn.command] },
+    };
   }
 
   /** The same program on the same conversation; or, for an agent that was typed into a shell, that agent's template. */
@@ -127,6 +131,7 @@ export class Launcher {
       ...{ stop: null, exitCode: null, endedAt: null, lastOutputAt: null, blocked: null, launch: null, agent: null },
       ...{ signals: null, dialog: null, conversation: null, transcript: null, homes: null, lastReply: null },
       economics: null,
+      worktree: null,
       ...{ hibernation: null, wokenFrom: null, outputStart: 0, env, budget: budgetOf(spec.budget) },
       withheldEnv: (spec.env ?? []).flatMap((pair) => (env.includes(pair) ? [] : pair.slice(0, 1))),
       autopilot: spec.autopilot ? { on: true, nudges: 0, since: now } : null,

@@ -3,6 +3,7 @@ import { nullable, oneOf, Timestamp } from "../platform/schema.ts";
 import { AgentSpec, AgentSummary, Approval, Blocked } from "./agent-model.ts";
 import { FleetSpec, FleetSummary } from "./fleet-model.ts";
 import { Economics, Resources } from "./usage-model.ts";
+import { Worktree, WorktreeSpec } from "./worktree-model.ts";
 
 export const MIN_COLS = 2;
 export const MAX_COLS = 1000;
@@ -58,6 +59,7 @@ export const SessionSpec = Type.Object({
   cols: Type.Optional(Cols),
   rows: Type.Optional(Rows),
   scrollback_bytes: Type.Optional(Type.Integer({ minimum: 1, maximum: MAX_SCROLLBACK_BYTES })),
+  worktree: Type.Optional(WorktreeSpec),
   ...AgentSpec.properties,
   ...FleetSpec.properties,
 });
@@ -90,6 +92,7 @@ export const SessionSummary = Type.Object({
   turn_started_at: Type.Optional(Timestamp),
   last_output_at: Type.Optional(Timestamp),
   stop: Type.Optional(StopRequest),
+  worktree: Type.Optional(Worktree),
   ...AgentSummary.properties,
   ...FleetSummary.properties,
   economics: Type.Optional(Economics),

@@ -18,6 +18,7 @@ import { Session, type SessionContext } from "./session.ts";
 import type { SessionStart } from "./starts.ts";
 import type { SessionStore } from "./store.ts";
 import type { SessionRecord } from "./tables.ts";
+import type { MadeWorktree, WorktreeMaker } from "./worktree-model.ts";
 
 const MAX_REASON_CHARS = 500;
 /** A process stuck in the kernel ignores even SIGKILL. */
@@ -41,6 +42,7 @@ export type RegistryParts = {
   launcher: Launcher;
   catalogue: AgentCatalogue;
   credentials: SessionCredentials;
+  worktrees: WorktreeMaker;
   log: Log;
 };
 
@@ -121,11 +123,13 @@ export class SessionRegistry {
       origin: "api",
       beganAt: performance.now(),
     };
+    let made: MadeWorktree | undefined;
     this.starting++;
     try {
       const policy = policyOf(spec.policy, this.find(caller.sessionId ?? "")?.record.policy) ?? undefined;
-      const { record, spawn } = await launcher.plan(id, { ...spec, policy });
-      start.program = spawn.command[0];
+      made = await this.makeWorktree(id, spec);
+      const { record, spawn } = await launcher.plan(id, { ...spec, policy }, made);
+      start.program = spawn.command[made?.prefix.length ?? 0];
       // The record comes first, so that a crash cannot leave a process that nobody knows of.
       store.insert(record);
       const issued = await credentials.issue(id, "VOGT_HTTP_TOKEN" in spawn.env);
@@ -135,6 +139,7 @@ export class SessionRegistry {
       return session;
     } catch (error) {
       this.starts.publish({ ...start, error: messageOf(error) });
+      await made?.undo();
       launcher.forget(id);
       store.delete(id);
       credentials.revoke(id);
@@ -183,6 +188,13 @@ export class SessionRegistry {
     await this.hibernator.settled();
     await this.parts.host.close();
     for (const session of this.sessions.values()) session.close();
+  }
+
+  private async makeWorktree(id: string, spec: SessionSpec): Promise<MadeWorktree | undefined> {
+    if (!spec.worktree) return undefined;
+    if (spec.resume?.trim()) throw new Refusal("bad-request", "worktree: a conversation resumes only where it began");
+    const { cwd, name } = this.parts.launcher.record(id, spec);
+    return this.parts.worktrees.make(cwd, name, spec.worktree);
   }
 
   /** Ends the sessions' whole process trees, jobs left behind by an exited child too, and waits for the exits. */

@@ -214,6 +214,7 @@ export class Session {
       keep_awake: record.keepAwake || undefined,
       work_item: record.workItem ?? undefined,
       policy: record.policy ?? undefined,
+      worktree: record.worktree ?? undefined,
       economics: record.economics ?? undefined,
       resources: this.alive ? this.resources : undefined,
       ...fleetSummaryOf(record),

@@ -8,6 +8,7 @@ import type { Activity, EnvPairs, StopRequest } from "./model.ts";
 import type { OpenDialog } from "./open-dialog.ts";
 import type { Policy } from "./policy.ts";
 import type { Economics } from "./usage-model.ts";
+import type { Worktree } from "./worktree-model.ts";
 
 /** Times are epoch milliseconds. */
 export const sessions = sqliteTable("sessions", {
@@ -60,6 +61,7 @@ export const sessions = sqliteTable("sessions", {
   autopilot: text({ mode: "json" }).$type<AutopilotState>(),
   budget: text({ mode: "json" }).$type<BudgetState>(),
   economics: text({ mode: "json" }).$type<Economics>(),
+  worktree: text({ mode: "json" }).$type<Worktree>(),
 });
 
 export type SessionRecord = typeof sessions.$inferSelect;

@@ -20,6 +20,9 @@ type Flags = JsonFlag &
   AttachFlags & { attach?: boolean } & Pick<SessionSpec, "template" | "cwd" | "env" | "cols" | "rows"> &
   Pick<SessionSpec, "model" | "effort" | "resume" | "role"> & {
     task?: string;
+    worktree?: boolean;
+    branch?: string;
+    base?: string;
     permissionMode?: SessionSpec["permission_mode"];
     workItem?: string;
     protect?: string[];
@@ -36,6 +39,11 @@ export const newSession: Register = (program) =>
     .addOption(detachKeyOption())
     .option("-t, --template <name>", "start from a template")
     .option("-C, --cwd <directory>", "default: the current one, if it is in the workspace")
+    .option("-w, --worktree", "run in a new branch and git worktree")
+    .addOption(
+      new Option("--branch <name>", "the worktree's branch; default: from the name").implies({ worktree: true }),
+    )
+    .addOption(new Option("--base <commit>", "where that branch starts; default: HEAD").implies({ worktree: true }))
     .addOption(variableOption())
     .option("--cols <count>", "the terminal's width", count)
     .option("--rows <count>", "the terminal's height", count)
@@ -87,6 +95,7 @@ async function start(engine: Connection, operands: string[], flags: Flags): Prom
     cols,
     rows,
     cwd: await directory(engine, flags),
+    worktree: flags.worktree ? { branch: flags.branch, base: flags.base } : undefined,
   };
   const session = await engine.call<SessionSummary>("POST", "/api/sessions", spec);
   if (attach) return attach(engine, session);

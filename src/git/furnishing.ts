@@ -1,0 +1,73 @@
+import { copyFile, lstat, mkdir, readlink, symlink } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { Refusal } from "../platform/errors.ts";
+import { onDisk } from "../platform/file-names.ts";
+import { locate } from "../platform/workspace.ts";
+import { checkArgument } from "../sessions/environment.ts";
+import { fieldsOf, GitFailure, joinFields } from "./git.ts";
+import type { Repository } from "./repository.ts";
+
+const INCLUDE_FILE = ".worktreeinclude";
+const SETUP_FILE = ".worktreesetup";
+const MAX_COPIED_FILES = 10_000;
+const MAX_COPIED_BYTES = 1024 ** 3;
+const MAX_SETUP_BYTES = 64 * 1024;
+
+/** $1 is the worktree, $2 the commands, $3 a file that tells the engine of a failure; the program follows. */
+const SETUP_THEN_PROGRAM = `trap : INT
+printf '\\033[2mSetting up the worktree\\033[0m\\n'
+(cd "$1" && exec /bin/sh -exc "$2") || {
+  code=$?; : > "$3"
+  printf '\\033[31mThe set-up failed with exit code %s, so the program was not started.\\033[0m\\n' "$code"
+  exit "$code"
+}
+shift 3; exec "$@"`;
+
+/** Copies the files that git ignores and `.worktreeinclude` lists. */
+export async function copyIncluded(source: Repository, worktree: Repository): Promise<void> {
+  const list = join(source.top, INCLUDE_FILE);
+  if (!(await Bun.file(list).exists())) return;
+  const listed = fieldsOf(await source.run(["ls-files", "-z", "--others", "--ignored", `--exclude-from=${list}`]));
+  // With "./", no name reads as pathspec magic. A trailing slash marks a repository of its own.
+  const input = joinFields(listed.filter((path) => !path.endsWith("/")).map((path) => `./${path}`));
+  const ignored = await source
+    .run(["check-ignore", "-z", "--stdin"], { input })
+    .then(fieldsOf, (error) => (error instanceof GitFailure ? [] : Promise.reject(error)));
+  if (ignored.length > MAX_COPIED_FILES) {
+    throw new Refusal("bad-request", `${INCLUDE_FILE} lists more than ${MAX_COPIED_FILES} files`);
+  }
+  let bytes = 0;
+  for (const path of ignored) {
+    const from = onDisk(join(source.top, path));
+    const { real } = locate(worktree.top, path, { field: `${INCLUDE_FILE}:`, keepLink: true });
+    // The base may track what this checkout ignores.
+    if (await lstat(onDisk(real)).catch(() => undefined)) continue;
+    const stats = await lstat(from);
+    bytes += stats.size;
+    if (bytes > MAX_COPIED_BYTES) throw new Refusal("bad-request", `${INCLUDE_FILE} lists more than 1 GiB`);
+    await mkdir(onDisk(dirname(real)), { recursive: true });
+    if (stats.isSymbolicLink()) await symlink(await readlink(from, "buffer"), onDisk(real));
+    else await copyFile(from, onDisk(real));
+  }
+}
+
+/** The commands that were asked for, or else the repository's own. Empty when there are none. */
+export async function setupCommands(source: Repository, asked: string | undefined): Promise<string> {
+  const file = Bun.file(join(source.top, SETUP_FILE));
+  if (asked === undefined && file.size > MAX_SETUP_BYTES) {
+    throw new Refusal("bad-request", `${SETUP_FILE} is over 64 KiB`);
+  }
+  const commands = asked ?? ((await file.exists()) ? await file.text() : "");
+  checkArgument(commands, asked === undefined ? SETUP_FILE : "worktree.setup");
+  return commands.replaceAll("\r\n", "\n").trim();
+}
+
+/** What goes before a session's command, so that the set-up runs in its terminal and then becomes the program. */
+export async function setupPrefix(worktree: Repository, commands: string): Promise<string[]> {
+  if (commands === "") return [];
+  return ["/bin/sh", "-c", SETUP_THEN_PROGRAM, "set-up", worktree.top, commands, await failureMark(worktree)];
+}
+
+export async function failureMark(worktree: Repository): Promise<string> {
+  return join(await worktree.gitDir(), "vogt-setup-failed");
+}

@@ -1,0 +1,124 @@
+import { dirname } from "node:path";
+import { Refusal } from "../platform/errors.ts";
+import { isPlainText, nameOf, onDisk } from "../platform/file-names.ts";
+import { maskSecrets } from "../platform/mask-secrets.ts";
+import { signalProcess } from "../platform/processes.ts";
+import { withoutSecrets } from "../sessions/environment.ts";
+
+const READ_TIMEOUT_S = 20;
+/** Hooks and checkouts take their time. */
+const WRITE_TIMEOUT_S = 120;
+const GRACE_MS = 2000;
+const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
+const MAX_COMPLAINT_CHARS = 4000;
+const MAX_AT_ONCE = 32;
+/** These would point git at some other repository, or change what a path means. */
+const REDIRECTS = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX|\w+_PATHSPECS)$/;
+
+export type RunOptions = {
+  input?: string | Uint8Array;
+  writes?: boolean;
+  env?: Record<string, string>;
+  /** What to say when git prints more than `bytes`. */
+  limit?: { bytes: number; refusal: string };
+};
+
+/** Git ran, and said no. */
+export class GitFailure extends Refusal {
+  constructor(complaint: string) {
+    super("conflict", complaint);
+  }
+}
+
+/** Runs git without the engine's secrets, for a bounded time and a bounded output. */
+export class Git {
+  private readonly env: Record<string, string>;
+  private running = 0;
+
+  constructor(
+    readonly root: string,
+    inherited: Record<string, string>,
+  ) {
+    const kept = withoutSecrets(Object.entries(inherited)).filter(([name = ""]) => !REDIRECTS.test(name));
+    this.env = {
+      ...Object.fromEntries(kept),
+      // Their names look like secrets. The first lets a commit be signed; the others come only as a set.
+      ...Object.fromEntries(Object.entries(inherited).filter(([name]) => /^(SSH_AUTH_SOCK$|GIT_CONFIG_)/.test(name))),
+      GIT_CEILING_DIRECTORIES: dirname(root),
+      GIT_TERMINAL_PROMPT: "0",
+      // A look at the status must not take the index's lock from an agent that is committing.
+      GIT_OPTIONAL_LOCKS: "0",
+    };
+  }
+
+  async run(dir: string, args: string[], options: RunOptions = {}): Promise<Buffer> {
+    const program = Bun.which("git", { PATH: this.env.PATH });
+    if (!program) throw new Refusal("internal", "git is not on the engine's PATH");
+    if (!isPlainText(dir)) throw new Refusal("bad-request", "git cannot be run in a directory whose name is not UTF-8");
+    if (this.running >= MAX_AT_ONCE) throw new Refusal("unavailable", `git is running ${MAX_AT_ONCE} times`, 1);
+    this.running++;
+    try {
+      return await this.spawn(program, dir, args, options);
+    } finally {
+      this.running--;
+    }
+  }
+
+  private async spawn(program: string, cwd: string, args: string[], options: RunOptions): Promise<Buffer> {
+    const { limit = { bytes: MAX_OUTPUT_BYTES, refusal: `git ${args[0]} printed more than 16 MiB` } } = options;
+    const child = Bun.spawn([program, ...args], {
+      cwd,
+      env: { ...this.env, ...options.env },
+      stdio: [Buffer.from(options.input ?? ""), "pipe", "pipe"],
+      // A group of its own, so that its hooks can be ended with it.
+      detached: true,
+    });
+    const seconds = options.writes ? WRITE_TIMEOUT_S : READ_TIMEOUT_S;
+    const late = Promise.withResolvers<never>();
+    const timer = setTimeout(
+      () => late.reject(new Refusal("unavailable", `git ${args[0]} took more than ${seconds} s`)),
+      seconds * 1000,
+    );
+    let complaint = "";
+    const complained = (async (): Promise<void> => {
+      for await (const text of child.stderr.pipeThrough(new TextDecoderStream())) {
+        complaint = (complaint + text).slice(-MAX_COMPLAINT_CHARS);
+      }
+    })();
+    const finished = Promise.all([readUpTo(child.stdout, limit), child.exited]);
+    const [output, code] = await Promise.race([finished, late.promise])
+      .catch(async (error) => {
+        // SIGTERM first, on which git removes its locks.
+        signalProcess(-child.pid, "SIGTERM");
+        await Promise.race([child.exited, Bun.sleep(GRACE_MS)]);
+        signalProcess(-child.pid, "SIGKILL");
+        throw error;
+      })
+      .finally(() => clearTimeout(timer));
+    if (code === 0) return output;
+    // A hook may leave a job behind that holds the pipe open.
+    await Promise.race([complained, Bun.sleep(GRACE_MS)]);
+    const said = complaint.trim() || output.toString().trim().slice(-MAX_COMPLAINT_CHARS);
+    throw new GitFailure(`git ${args[0]}: ${maskSecrets(Bun.stripANSI(said)) || `exit code ${code}`}`);
+  }
+}
+
+async function readUpTo(stream: ReadableStream<Uint8Array>, limit: Required<RunOptions>["limit"]): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of stream) {
+    bytes += chunk.length;
+    if (bytes > limit.bytes) throw new Refusal("bad-request", limit.refusal);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** The fields of an output that `-z` asked for. */
+export function fieldsOf(output: Buffer): string[] {
+  return nameOf(output).split("\0").slice(0, -1);
+}
+
+export function joinFields(fields: string[]): Buffer {
+  return Buffer.concat(fields.map((field) => onDisk(`${field}\0`)));
+}
