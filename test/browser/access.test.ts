@@ -53,7 +53,13 @@ test("an agent's admin token is not offered what takes a person", async () => {
   const page = await newPage();
   await signIn(page, await withToken(engine.api, ["admin"]), "/sessions");
   await page.getByRole("button", { name: "Actions for build" }).click();
-  expect(await page.getByRole("menuitem").allTextContents()).toEqual(["Rename…", "Work item…", "Stop…", "Remove…"]);
+  expect(await page.getByRole("menuitem").allTextContents()).toEqual([
+    "Rename…",
+    "Work item…",
+    "Hibernate…",
+    "Stop…",
+    "Remove…",
+  ]);
   await page.goto(`${engine.url}/#/settings/tokens`);
   await page.getByText("This browser").waitFor();
   expect(await page.getByRole("button", { name: "New token" }).count()).toBe(0);

@@ -1,5 +1,6 @@
 import { createParser } from "eventsource-parser";
 import type { InboxEvent } from "../../src/inbox/model.ts";
+import type { ResourcesEvent } from "../../src/resources/sampler.ts";
 import type { SessionEvent } from "../../src/sessions/model.ts";
 import type { EngineClient } from "./client.ts";
 import { Retry } from "./retry.ts";
@@ -8,7 +9,7 @@ import { Retry } from "./retry.ts";
 const SILENCE_LIMIT_MS = 45_000;
 
 /** `resync` says that events may have been missed: read again whatever was built from them. */
-export type EngineEvent = SessionEvent | InboxEvent | { type: "resync" };
+export type EngineEvent = SessionEvent | InboxEvent | ResourcesEvent | { type: "resync" };
 type Listener = (event: EngineEvent) => void;
 
 /** The engine's event stream, kept open until `lifetime` ends. EventSource cannot send a bearer, so this uses fetch. */

@@ -1,6 +1,7 @@
 import { type Accessor, createSignal, createStore, onSettled, reconcile } from "solid-js";
 import type { Role } from "../../src/sessions/agent-model.ts";
-import type { SessionSpec, SessionSummary } from "../../src/sessions/model.ts";
+import type { Budget } from "../../src/sessions/fleet-model.ts";
+import type { EnvPairs, SessionSpec, SessionSummary } from "../../src/sessions/model.ts";
 import { messageOf } from "../ui/submission.ts";
 import type { EngineClient } from "./client.ts";
 import type { EngineEvent, EventStream } from "./events.ts";
@@ -17,12 +18,24 @@ export type Sessions = {
   setRole(id: string, role: Role): Promise<void>;
   /** A blank one clears the label. */
   setWorkItem(id: string, workItem: string): Promise<void>;
+  setKeepAwake(id: string, on: boolean): Promise<void>;
+  setAutopilot(id: string, on: boolean): Promise<void>;
+  setBudget(id: string, budget: Budget): Promise<void>;
+  /** `afresh` also takes a session with no conversation to resume. */
+  hibernate(id: string, afresh?: boolean): Promise<void>;
+  wake(id: string, env?: EnvPairs): Promise<void>;
+  /** Deletes a hibernated session. */
   stop(id: string): Promise<void>;
   remove(id: string): Promise<void>;
 };
 
 export function sessionPath(id: string): string {
   return `api/sessions/${encodeURIComponent(id)}`;
+}
+
+/** The activity follows `hibernation` once the processes are gone, and its event comes before the list is read. */
+export function isAsleep({ activity, hibernation }: SessionSummary): boolean {
+  return activity === "hibernated" || hibernation !== undefined;
 }
 
 /** An engine's sessions, kept current from its events. */
@@ -57,12 +70,19 @@ export function createSessions(client: EngineClient, events: EventStream): Sessi
   function patch(event: EngineEvent): void {
     if (event.type === "resync") return;
     setList((draft) => {
+      if (event.type === "session-resources") {
+        const samples = new Map(event.samples.map(({ id, resources }) => [id, resources]));
+        for (const session of draft) if (session.alive) session.resources = samples.get(session.id);
+        return;
+      }
       const session = draft.find(({ id }) => id === event.id);
       if (!session) return;
       if (event.type === "session-removed") draft.splice(draft.indexOf(session), 1);
       if (event.type === "session-renamed") session.name = event.name;
       if (event.type === "session-blocked") session.blocked = event.blocked;
+      if (event.type === "session-woken") Object.assign(session, { alive: true, hibernation: undefined });
       if (event.type === "activity") {
+        if (event.state === "hibernated") session.alive = false;
         session.activity = event.state;
         session.activity_changed_at = event.activity_changed_at;
         session.approval = event.approval;
@@ -96,12 +116,18 @@ export function createSessions(client: EngineClient, events: EventStream): Sessi
     rename: (id, name) => change("PATCH", sessionPath(id), { name }),
     setRole: (id, role) => change("POST", `${sessionPath(id)}/role`, { role }),
     setWorkItem: (id, work_item) => change("POST", `${sessionPath(id)}/work-item`, { work_item }),
+    setKeepAwake: (id, keep_awake) => change("POST", `${sessionPath(id)}/keep-awake`, { keep_awake }),
+    setAutopilot: (id, autopilot) => change("POST", `${sessionPath(id)}/autopilot`, { autopilot }),
+    setBudget: (id, budget) => change("POST", `${sessionPath(id)}/budget`, budget),
+    hibernate: (id, allow_shell) => change("POST", `${sessionPath(id)}/hibernate`, { allow_shell }),
+    wake: (id, env) => change("POST", `${sessionPath(id)}/wake`, { env }),
     stop: (id) => change("POST", `${sessionPath(id)}/kill`, {}),
     remove: (id) => change("DELETE", sessionPath(id)),
   };
 }
 
 /** These events do not carry all that changed. */
-function needsRead({ type }: EngineEvent): boolean {
-  return ["resync", "session-created", "session-updated", "session-killed"].includes(type);
+function needsRead(event: EngineEvent): boolean {
+  if (event.type === "activity") return event.state === "hibernated";
+  return ["resync", "session-created", "session-updated", "session-killed", "session-woken"].includes(event.type);
 }

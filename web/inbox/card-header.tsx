@@ -8,7 +8,7 @@ import { Age } from "../ui/age.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Revealed } from "./revealed.tsx";
 
-type CardHeaderProps = { title: string; sessionId?: string; since: string; children: JSX.Element };
+type CardHeaderProps = { title: string; sessionId?: string; since: string; children?: JSX.Element };
 
 /** Who asks, from where and since when. The children are its badges. */
 export function CardHeader(props: CardHeaderProps): JSX.Element {

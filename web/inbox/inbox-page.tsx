@@ -5,6 +5,7 @@ import { CircleCheck, Inbox } from "lucide";
 import { createEffect, createMemo, For, Match, onSettled, Show, Switch, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
+import { needsWaking } from "../sessions/sleep.tsx";
 import { NewSessionButton, NoSessions } from "../sessions/starting.tsx";
 import { FirstRunOffer } from "../sign-in/first-run.tsx";
 import { Age } from "../ui/age.tsx";
@@ -13,6 +14,7 @@ import { Icon } from "../ui/icon.tsx";
 import { Page } from "../ui/page.tsx";
 import { EmptyState, ErrorState, LoadingState, Notice } from "../ui/states.tsx";
 import { StatusDot } from "../ui/status.tsx";
+import { AsleepCard } from "./asleep-card.tsx";
 import { onInboxKey } from "./keys.ts";
 import { createLineup } from "./lineup.ts";
 import { QuestionCard } from "./question-card.tsx";
@@ -56,13 +58,14 @@ function Cards(): JSX.Element {
   const ready = createLineup(() =>
     agentsThatAre("waiting-for-input").sort((a, b) => b.activity_changed_at.localeCompare(a.activity_changed_at)),
   );
+  const asleep = createMemo(() => sessions.list.filter(needsWaking));
   const working = createMemo(() => agentsThatAre("running"));
   const linkedId = (): string | undefined => params.id && decodeURIComponent(params.id);
   /** Once the linked card has been here, it has itself said what became of it. */
   const lastFound = createMemo<string | undefined>((before) =>
     inbox.items.some(({ id }) => id === linkedId()) ? linkedId() : before,
   );
-  const hasCards = (): boolean => questions.places().length + ready.places().length > 0;
+  const hasCards = (): boolean => questions.places().length + asleep().length + ready.places().length > 0;
 
   onSettled(() => {
     addEventListener("keydown", onInboxKey);
@@ -97,6 +100,12 @@ function Cards(): JSX.Element {
                 )}
               </For>
             </section>
+            <Show when={asleep().length > 0}>
+              <section aria-label="Hibernated">
+                <h2>Asleep until you wake them</h2>
+                <For each={asleep()}>{(session) => <AsleepCard session={session} />}</For>
+              </section>
+            </Show>
             <Show when={ready.places().length > 0}>
               <section aria-label="Ready">
                 <h2>Ready for more</h2>

@@ -1,6 +1,8 @@
 import ms from "ms";
 import type { Attention } from "../../src/mcp/shapes.ts";
 import type { SessionSummary } from "../../src/sessions/model.ts";
+import { isAsleep } from "../engine/sessions.ts";
+import { whyAsleep } from "../sessions/sleep.tsx";
 
 const STALL_MS = 10 * 60_000;
 
@@ -21,12 +23,16 @@ export type Verdict = { attention: Attention; reason: string };
 
 /** Why a session deserves a look, in words for a person. `ready` says that its screen shows a prompt. */
 export function verdictOn(session: SessionSummary, ready: boolean, now: number): Verdict {
-  const { activity, agent, approval, blocked } = session;
+  const { activity, agent, approval, blocked, hibernation } = session;
   const elapsed = (since = session.activity_changed_at): number => Math.max(0, now - Date.parse(since));
   const span = (since?: string): string =>
     elapsed(since) < 60_000 ? "under a minute" : ms(elapsed(since), { long: true });
 
-  if (activity === "hibernated") return { attention: "hibernated", reason: `Asleep for ${span()}` };
+  if (hibernation?.wake_error) return { attention: "hibernated", reason: `Could not wake: ${hibernation.wake_error}` };
+  if (isAsleep(session)) {
+    const why = hibernation ? `. ${whyAsleep(hibernation)}` : "";
+    return { attention: "hibernated", reason: `Asleep for ${span(hibernation?.at)}${why}` };
+  }
   if (activity === "stopped") return { attention: "exited", reason: session.stop?.reason ?? "Stopped on request" };
   if (!session.alive) return { attention: "exited", reason: `Exit code ${session.exit_code ?? "unknown"}` };
   if (activity === "awaiting-approval")

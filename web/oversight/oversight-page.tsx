@@ -1,12 +1,15 @@
 import "./oversight.css";
 import type { JSX } from "@solidjs/web";
-import { LayoutGrid, Lock, SearchX } from "lucide";
+import { ArrowDownWideNarrow, LayoutGrid, Lock, SearchX } from "lucide";
 import { createMemo, createSignal, For, Match, Show, Switch, useContext } from "solid-js";
 import type { Attention } from "../../src/mcp/shapes.ts";
 import { EngineContext } from "../engine/engine.ts";
+import { needsWaking } from "../sessions/sleep.tsx";
 import { NewSessionButton, NoSessions } from "../sessions/starting.tsx";
+import { Button } from "../ui/button.tsx";
 import { Page } from "../ui/page.tsx";
 import { EmptyState, LoadingState, Notice } from "../ui/states.tsx";
+import { memorySize } from "../usage/figures.ts";
 import { URGENCY, verdictOn } from "./attention.ts";
 import { createSweep } from "./sweep.ts";
 import { type Sighting, Tile } from "./tile.tsx";
@@ -18,10 +21,12 @@ const among =
   ({ attention }) =>
     attentions.includes(attention);
 
+const memoryOf = ({ session }: Sighting): number => (session.alive && session.resources?.rss_bytes) || 0;
+
 const ALL: View = { label: "All", shows: () => true };
 const VIEWS: View[] = [
   ALL,
-  { label: "Needs you", shows: ({ questionId }) => questionId !== undefined },
+  { label: "Needs you", shows: ({ questionId, session }) => questionId !== undefined || needsWaking(session) },
   { label: "Ready", shows: ({ attention, questionId }) => attention === "waiting" && questionId === undefined },
   { label: "Working", shows: among("running") },
   { label: "Quiet", shows: among("stalled", "idle", "hibernated") },
@@ -48,6 +53,7 @@ function Board(): JSX.Element {
   const { sessions, inbox, connection } = useContext(EngineContext);
   const sweep = createSweep();
   const [view, setView] = createSignal(ALL);
+  const [byMemory, setByMemory] = createSignal(false);
   const [search, setSearch] = createSignal("");
 
   const sightings = createMemo(() => {
@@ -76,7 +82,11 @@ function Board(): JSX.Element {
       [name, cwd, agent, role, work_item].some((text) => text?.toLowerCase().includes(wanted)),
     );
   });
-  const shown = createMemo(() => found().filter(view().shows));
+  const shown = createMemo(() => {
+    const inView = found().filter(view().shows);
+    return byMemory() ? inView.sort((a, b) => memoryOf(b) - memoryOf(a)) : inView;
+  });
+  const totalMemory = (): number => sightings().reduce((sum, sighting) => sum + memoryOf(sighting), 0);
 
   return (
     <>
@@ -102,6 +112,18 @@ function Board(): JSX.Element {
                 )}
               </For>
             </div>
+            <Show when={totalMemory() > 0 || byMemory()}>
+              <Button
+                class="board-memory"
+                icon={ArrowDownWideNarrow}
+                title="The memory of all sessions. Press to put the heaviest first."
+                aria-label={`Sort by memory, ${memorySize(totalMemory())} in all`}
+                aria-pressed={byMemory() ? "true" : "false"}
+                onClick={() => setByMemory(!byMemory())}
+              >
+                Memory <span class="muted">{memorySize(totalMemory())}</span>
+              </Button>
+            </Show>
             <div class="field-control">
               <input
                 type="search"

@@ -42,8 +42,8 @@ export function createSweep(): Sweep {
     }
     void tick();
     const timer = setInterval(tick, REST_MS);
-    const unsubscribe = events.subscribe(() => {
-      stale = true;
+    const unsubscribe = events.subscribe(({ type }) => {
+      stale ||= type !== "session-resources";
     });
     return () => {
       clearInterval(timer);

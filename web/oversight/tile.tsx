@@ -3,7 +3,9 @@ import { createMemo, Show } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { ActivityBadge, Directory, SessionChips } from "../sessions/session-labels.tsx";
 import { SessionMenu } from "../sessions/session-menu.tsx";
+import { SleepButton } from "../sessions/sleep.tsx";
 import { Badge } from "../ui/status.tsx";
+import { ContextGauge, CpuGauge, MemoryGauge } from "../usage/gauges.tsx";
 import type { Verdict } from "./attention.ts";
 
 export type Sighting = Verdict & { session: SessionSummary; tail?: string; questionId?: string };
@@ -19,6 +21,7 @@ export function Tile(props: Sighting): JSX.Element {
         <Show when={props.attention === "stalled"} fallback={<ActivityBadge session={session()} />}>
           <Badge tone="warning">Stalled</Badge>
         </Show>
+        <SleepButton session={session()} />
         <SessionMenu session={session()} />
       </header>
       <div class="tile-facts">
@@ -28,6 +31,13 @@ export function Tile(props: Sighting): JSX.Element {
       <Show when={session().alive}>
         <div class="tile-screen" data-theme="dark">
           <pre>{props.tail}</pre>
+        </div>
+      </Show>
+      <Show when={session().alive || session().economics}>
+        <div class="tile-gauges">
+          <MemoryGauge resources={session().resources} />
+          <CpuGauge resources={session().resources} />
+          <ContextGauge session={session()} />
         </div>
       </Show>
       <footer>

@@ -1,18 +1,22 @@
 import type { JSX } from "@solidjs/web";
 import { createSignal, Show, useContext } from "solid-js";
 import type { Role } from "../../src/sessions/agent-model.ts";
+import { briefOf } from "../../src/sessions/brief.ts";
 import type { SessionSpec } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import type { Draft } from "../ui/draft.ts";
 import { SelectField, TextAreaField, TextField } from "../ui/field.tsx";
 import { Notice } from "../ui/states.tsx";
 import type { Fields } from "../ui/submission.ts";
+import { UnattendedFields, unattendedSpecFrom } from "./unattended-fields.tsx";
 
 /** What the fields below hold. One that is blank, or not in the form, is left out. */
 export function agentSpecFrom(fields: Fields): Omit<SessionSpec, "name"> {
   const given = (name: string): string | undefined => fields(name).trim() || undefined;
+  const unattended = unattendedSpecFrom(fields);
   return {
-    prompt: given("task") && `## Task\n\n${given("task")}\n`,
+    ...unattended,
+    prompt: given("task") && briefOf(fields("task"), unattended.autopilot),
     model: given("model"),
     effort: given("effort"),
     resume: given("resume"),
@@ -70,6 +74,7 @@ export function AgentOptions(): JSX.Element {
           </SelectField>
         </Show>
       </div>
+      <UnattendedFields />
     </>
   );
 }

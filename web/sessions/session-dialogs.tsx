@@ -4,10 +4,12 @@ import { createContext, createSignal, Show, useContext } from "solid-js";
 import type { Role } from "../../src/sessions/agent-model.ts";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
+import { isAsleep } from "../engine/sessions.ts";
 import { ShareDialog } from "../sharing/share-dialog.tsx";
 import { type Choice, ChoiceField } from "../ui/choice-field.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { TextField } from "../ui/field.tsx";
+import { BudgetDialog, HibernateDialog, WakeDialog } from "./fleet-dialogs.tsx";
 import { NewSessionDialog } from "./new-session-dialog.tsx";
 
 const DIALOGS = {
@@ -15,6 +17,9 @@ const DIALOGS = {
   workItem: WorkItemDialog,
   role: RoleDialog,
   share: ShareDialog,
+  budget: BudgetDialog,
+  hibernate: HibernateDialog,
+  wake: WakeDialog,
   stop: StopDialog,
   remove: RemoveDialog,
 };
@@ -26,7 +31,7 @@ const ROLES: (Choice & { value: Role })[] = [
 
 export type SessionAction = keyof typeof DIALOGS;
 type Request = { kind: "create" } | { kind: SessionAction; session: SessionSummary };
-type SessionDialogProps = { session: SessionSummary; onClose: () => void };
+export type SessionDialogProps = { session: SessionSummary; onClose: () => void };
 
 export const SessionDialogsContext = createContext<{ open(request: Request): void }>();
 
@@ -105,27 +110,47 @@ function RoleDialog(props: SessionDialogProps): JSX.Element {
 
 function StopDialog(props: SessionDialogProps): JSX.Element {
   const { sessions } = useContext(EngineContext);
+  const leave = useLeave();
+  // It may fall asleep while this is open.
+  const deletes = (): boolean => isAsleep(sessions.list.find(({ id }) => id === props.session.id) ?? props.session);
+
+  async function stop(): Promise<void> {
+    const deleted = deletes();
+    await sessions.stop(props.session.id);
+    if (deleted) leave(props.session.id);
+  }
+
   return (
     <Dialog
       title={`Stop “${props.session.name}”?`}
-      action="Stop"
+      action={deletes() ? "Stop and delete" : "Stop"}
       destructive
-      onSubmit={() => sessions.stop(props.session.id)}
+      onSubmit={stop}
       onClose={props.onClose}
     >
-      <p class="muted">Its program ends, with everything it started. You can still read its output.</p>
+      <p class="muted">
+        {deletes()
+          ? "It is hibernated, so stopping deletes it: it leaves the list and can never be woken."
+          : "Its program ends, with everything it started. You can still read its output."}
+      </p>
     </Dialog>
   );
 }
 
-function RemoveDialog(props: SessionDialogProps): JSX.Element {
-  const { sessions } = useContext(EngineContext);
+/** Gives a way to leave the page, if it is that of a session which is gone. */
+function useLeave(): (id: string) => void {
   const route = useLocation();
   const navigate = useNavigate();
+  return (id) => void (route.pathname.includes(id) && navigate("/sessions", { replace: true }));
+}
+
+function RemoveDialog(props: SessionDialogProps): JSX.Element {
+  const { sessions } = useContext(EngineContext);
+  const leave = useLeave();
 
   async function remove(): Promise<void> {
     await sessions.remove(props.session.id);
-    if (route.pathname.includes(props.session.id)) navigate("/sessions", { replace: true });
+    leave(props.session.id);
   }
 
   return (

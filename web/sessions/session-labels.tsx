@@ -1,11 +1,13 @@
 import "./session-labels.css";
 import type { JSX } from "@solidjs/web";
-import { Bot, Eye, Folder, type IconNode, ShieldOff, Tag } from "lucide";
+import { Bot, Eye, Folder, Gauge, type IconNode, Navigation, Pin, ShieldCheck, ShieldOff, Tag } from "lucide";
 import { Show, useContext } from "solid-js";
 import type { Activity, SessionSummary } from "../../src/sessions/model.ts";
 import { type Engine, EngineContext } from "../engine/engine.ts";
+import { isAsleep } from "../engine/sessions.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Badge, StatusDot, type Tone } from "../ui/status.tsx";
+import { budgetUse, counted } from "../usage/figures.ts";
 
 type Standing = { label: string; tone: Tone };
 
@@ -20,7 +22,15 @@ const ACTIVITY: Record<Activity, Standing> = {
   hibernated: { label: "Hibernated", tone: "accent" },
 };
 
-function standingOf({ activity, alive, agent, blocked }: SessionSummary): Standing {
+const BUDGET_LEVELS: Record<NonNullable<SessionSummary["budget_level"]> | "none", Standing> = {
+  none: { label: "Budget", tone: "neutral" },
+  soft: { label: "Near budget", tone: "warning" },
+  hard: { label: "Budget spent", tone: "danger" },
+};
+
+function standingOf(session: SessionSummary): Standing {
+  const { activity, alive, agent, blocked } = session;
+  if (isAsleep(session)) return ACTIVITY.hibernated;
   if (alive && blocked && activity !== "awaiting-approval") return { label: "Blocked", tone: "danger" };
   if (agent && activity === "waiting-for-input") return { label: "Ready", tone: "accent" };
   if (agent && activity === "running") return { label: "Working", tone: "success" };
@@ -46,7 +56,7 @@ export function ActivityBadge(props: { session: SessionSummary }): JSX.Element {
   );
 }
 
-/** Its agent, and whatever sets it apart: a role, a work item, or no permission checks. */
+/** Its agent, and whatever sets it apart: a role, a work item, no permission checks, or what governs it. */
 export function SessionChips(props: { session: SessionSummary }): JSX.Element {
   return (
     <>
@@ -58,15 +68,57 @@ export function SessionChips(props: { session: SessionSummary }): JSX.Element {
         tone="danger"
         text={props.session.permission_mode === "bypass" && "Bypass"}
       />
+      <Show when={props.session.alive || isAsleep(props.session)}>
+        <UnattendedChips session={props.session} />
+      </Show>
       <Chip icon={Tag} name="Work item" text={props.session.work_item} />
     </>
   );
 }
 
-function Chip(props: { icon: IconNode; name: string; tone?: Tone; text?: string | false }): JSX.Element {
+function UnattendedChips(props: { session: SessionSummary }): JSX.Element {
+  const level = (): Standing => BUDGET_LEVELS[props.session.budget_level ?? "none"];
+  const nudges = (): number => props.session.autopilot_nudges ?? 0;
+  const branches = (): string | undefined =>
+    props.session.policy?.merge_deploys_prod ? props.session.policy.main_branches.join(", ") : undefined;
+  return (
+    <>
+      <Chip
+        icon={Navigation}
+        name="Autopilot"
+        tone="accent"
+        text={props.session.autopilot && (nudges() ? `Autopilot · ${counted(nudges(), "nudge")}` : "Autopilot")}
+        detail="it is told to carry on until it says it is done"
+      />
+      <Chip
+        icon={Gauge}
+        name="Budget"
+        tone={level().tone}
+        text={props.session.budget && level().label}
+        detail={budgetUse(props.session)}
+      />
+      <Chip
+        icon={Pin}
+        name="Kept awake"
+        text={props.session.keep_awake && "Kept awake"}
+        detail="it is not hibernated for being idle or to free memory"
+      />
+      <Chip
+        icon={ShieldCheck}
+        name="Policy"
+        text={props.session.policy && (branches() ?? "Policy")}
+        detail={branches() ? `no merges, and no pushes to ${branches()}` : "some text is kept out of git"}
+      />
+    </>
+  );
+}
+
+type ChipProps = { icon: IconNode; name: string; tone?: Tone; text?: string | false; detail?: string };
+
+function Chip(props: ChipProps): JSX.Element {
   return (
     <Show when={props.text}>
-      <span class="chip" data-tone={props.tone ?? "neutral"} title={`${props.name}: ${props.text}`}>
+      <span class="chip" data-tone={props.tone ?? "neutral"} title={`${props.name}: ${props.detail ?? props.text}`}>
         <Icon of={props.icon} size={12} />
         <span class="truncate">{props.text}</span>
       </span>

@@ -1,16 +1,41 @@
+import { useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
-import { CircleStop, Ellipsis, Eye, Pencil, Share2, Tag, Trash2 } from "lucide";
+import {
+  ChartColumn,
+  CircleStop,
+  Ellipsis,
+  Eye,
+  Gauge,
+  Moon,
+  Navigation,
+  NavigationOff,
+  Pencil,
+  Pin,
+  PinOff,
+  Share2,
+  Tag,
+  Trash2,
+} from "lucide";
 import { Show, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
+import { isAsleep } from "../engine/sessions.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Menu, MenuItem } from "../ui/menu.tsx";
+import { messageOf } from "../ui/submission.ts";
+import { ToastContext } from "../ui/toast.tsx";
+import { usagePath } from "../usage/gauges.tsx";
 import { type SessionAction, SessionDialogsContext } from "./session-dialogs.tsx";
 
 export function SessionMenu(props: { session: SessionSummary }): JSX.Element {
   const engine = useContext(EngineContext);
   const dialogs = useContext(SessionDialogsContext);
   const ask = (kind: SessionAction): void => dialogs.open({ kind, session: { ...props.session } });
+  const navigate = useNavigate();
+  const toast = useContext(ToastContext);
+  const report = (change: Promise<void>): void => void change.catch((cause) => toast(messageOf(cause), "danger"));
+  const lives = (): boolean => props.session.alive || isAsleep(props.session);
+  const hasAgent = (): boolean => !!(props.session.agent ?? props.session.conversation ?? props.session.economics);
   return (
     <Show when={engine.can("sessions")}>
       <Menu
@@ -32,12 +57,44 @@ export function SessionMenu(props: { session: SessionSummary }): JSX.Element {
             Share…
           </MenuItem>
         </Show>
-        <Show when={props.session.alive}>
+        <Show when={hasAgent()}>
+          <hr />
+          <MenuItem icon={ChartColumn} onSelect={() => navigate(usagePath(props.session.id))}>
+            Usage
+          </MenuItem>
+        </Show>
+        <Show when={lives() && (hasAgent() || props.session.autopilot)}>
+          <MenuItem
+            icon={props.session.autopilot ? NavigationOff : Navigation}
+            onSelect={() => report(engine.sessions.setAutopilot(props.session.id, !props.session.autopilot))}
+          >
+            Turn autopilot {props.session.autopilot ? "off" : "on"}
+          </MenuItem>
+        </Show>
+        <Show when={lives() && (hasAgent() || props.session.budget) && engine.can("person")}>
+          <MenuItem icon={Gauge} onSelect={() => ask("budget")}>
+            Budget…
+          </MenuItem>
+        </Show>
+        <Show when={lives() && (hasAgent() || props.session.keep_awake)}>
+          <MenuItem
+            icon={props.session.keep_awake ? PinOff : Pin}
+            onSelect={() => report(engine.sessions.setKeepAwake(props.session.id, !props.session.keep_awake))}
+          >
+            {props.session.keep_awake ? "Let it sleep" : "Keep awake"}
+          </MenuItem>
+        </Show>
+        <hr />
+        <Show when={props.session.alive && !props.session.conversation}>
+          <MenuItem icon={Moon} onSelect={() => ask("hibernate")}>
+            Hibernate…
+          </MenuItem>
+        </Show>
+        <Show when={lives()}>
           <MenuItem icon={CircleStop} onSelect={() => ask("stop")}>
             Stop…
           </MenuItem>
         </Show>
-        <hr />
         <MenuItem icon={Trash2} destructive onSelect={() => ask("remove")}>
           Remove…
         </MenuItem>

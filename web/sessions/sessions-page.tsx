@@ -4,6 +4,7 @@ import { SquareTerminal } from "lucide";
 import { For, Match, Show, Switch, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
+import { isAsleep } from "../engine/sessions.ts";
 import { FirstRunOffer } from "../sign-in/first-run.tsx";
 import { Age } from "../ui/age.tsx";
 import { Page } from "../ui/page.tsx";
@@ -11,6 +12,7 @@ import { ErrorState, LoadingState } from "../ui/states.tsx";
 import { Badge } from "../ui/status.tsx";
 import { ActivityBadge, Directory, SessionChips, terminalHref } from "./session-labels.tsx";
 import { SessionMenu } from "./session-menu.tsx";
+import { SleepButton } from "./sleep.tsx";
 import { NewSessionButton, NoSessions } from "./starting.tsx";
 
 export function SessionsPage(): JSX.Element {
@@ -30,7 +32,8 @@ export function SessionsPage(): JSX.Element {
       <Switch fallback={<LoadingState />}>
         <Match when={sessions.list.length > 0}>
           <SessionGroup title="Live" sessions={oversightFirst(sessions.list.filter((session) => session.alive))} />
-          <SessionGroup title="Ended" sessions={sessions.list.filter((session) => !session.alive)} />
+          <SessionGroup title="Hibernated" sessions={oversightFirst(sessions.list.filter(isAsleep))} />
+          <SessionGroup title="Ended" sessions={sessions.list.filter((each) => !each.alive && !isAsleep(each))} />
         </Match>
         <Match when={sessions.loaded()}>
           <NoSessions
@@ -81,7 +84,12 @@ function SessionRow(props: { session: SessionSummary }): JSX.Element {
       <Directory path={props.session.cwd} />
       <ActivityBadge session={props.session} />
       <Age since={props.session.created_at} />
-      <SessionMenu session={props.session} />
+      <Show when={engine.can("sessions")}>
+        <div class="session-actions">
+          <SleepButton session={props.session} />
+          <SessionMenu session={props.session} />
+        </div>
+      </Show>
     </li>
   );
 }

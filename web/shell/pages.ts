@@ -8,6 +8,7 @@ import { SessionsPage } from "../sessions/sessions-page.tsx";
 import { SettingsPage } from "../settings/settings-page.tsx";
 import { FirstRunPage } from "../sign-in/first-run.tsx";
 import { TerminalPage } from "../terminal/terminal-page.tsx";
+import { UsagePage } from "../usage/usage-page.tsx";
 
 export type PageEntry = {
   path: string;
@@ -28,6 +29,7 @@ export const PAGES: PageEntry[] = [
   { path: "/sessions", component: SessionsPage, nav: { label: "Sessions", icon: SquareTerminal } },
   // Not lazy: its code could not be fetched while the engine is away, or after an upgrade.
   { path: "/t/:id", component: TerminalPage },
+  { path: "/usage/:id", component: UsagePage },
   { path: "/settings", component: SettingsPage, nav: { label: "Settings", icon: Settings } },
   { path: "/settings/:section", component: SettingsPage },
   { path: "/audit", component: AuditPage, nav: { label: "Audit", icon: ScrollText, needs: "admin" } },

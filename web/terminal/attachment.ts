@@ -27,7 +27,7 @@ const REPLAY_BYTES = 1024 * 1024;
 const BEAT_MS = 5000;
 const DEAD_AFTER_BEATS = 3;
 
-export type LinkState = "connecting" | "live" | "reconnecting" | "gone" | "forbidden";
+export type LinkState = "connecting" | "live" | "reconnecting" | "asleep" | "gone" | "forbidden";
 
 export type AttachmentListener = {
   reset(): void;
@@ -85,6 +85,14 @@ export class Attachment {
     return this.ready;
   }
 
+  /** Starts over on a new socket, from a drawing of the screen. */
+  attachAfresh(): void {
+    this.release();
+    this.position = undefined;
+    this.listener.state("connecting");
+    this.connect();
+  }
+
   private get ready(): boolean {
     return this.accepted && this.socket?.readyState === WebSocket.OPEN;
   }
@@ -94,6 +102,8 @@ export class Attachment {
   }
 
   private connect(): void {
+    // A retry may come due after `attachAfresh`.
+    if (this.socket) return;
     const socket = this.client.socket(`${sessionPath(this.sessionId)}/attach`);
     this.socket = socket;
     this.quietBeats = 0;
@@ -151,6 +161,10 @@ export class Attachment {
         break;
       case "exit":
         this.listener.exit(frame.exit_code);
+        break;
+      case "hibernated":
+        this.release();
+        this.listener.state("asleep");
         break;
       case "input-refused":
         this.listener.refused(frame.reason);

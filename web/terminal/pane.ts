@@ -95,6 +95,11 @@ export class Pane {
     this.update({});
   }
 
+  attachAfresh(): void {
+    if (this.status.link === "asleep") this.dismissInputProblem();
+    this.attachment.attachAfresh();
+  }
+
   press(key: BarKey): void {
     const applicationCursor = this.view.terminal.modes.applicationCursorKeysMode;
     this.view.terminal.input(encodeKey(key, { ctrl: this.status.ctrlArmed, applicationCursor }));
@@ -123,6 +128,10 @@ export class Pane {
     if (this.status.exitCode !== undefined) return;
     if (this.target.watchOnly) {
       this.update({ inputProblem: "This link is view-only, so nothing you type is sent." });
+      return;
+    }
+    if (this.status.link === "asleep") {
+      this.update({ inputProblem: "The session is hibernated, so nothing you type is sent." });
       return;
     }
     const bytes = this.encoder.encode(text);
@@ -156,6 +165,7 @@ export class Pane {
   private onLink(link: LinkState): void {
     const opening = this.status.link === "connecting";
     this.requestedSize = undefined;
+    if (link === "asleep") this.view.hideCursor();
     if (link !== "live") {
       this.update({ link });
       return;

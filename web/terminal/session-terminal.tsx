@@ -1,8 +1,9 @@
 import "./terminal.css";
 import type { JSX } from "@solidjs/web";
 import { Lock, Maximize2, X } from "lucide";
-import { createEffect, createSignal, onSettled, Show } from "solid-js";
+import { createEffect, createSignal, Match, onSettled, Show, Switch } from "solid-js";
 import type { EngineClient } from "../engine/client.ts";
+import type { EngineEvent, EventStream } from "../engine/events.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { EmptyState, LoadingState, Notice } from "../ui/states.tsx";
 import { KeyBar } from "./key-bar.tsx";
@@ -12,10 +13,14 @@ import { loadTerminalFont } from "./view.ts";
 type SessionTerminalProps = {
   client: EngineClient;
   id: string;
+  /** Tells when the session is woken. A view-only link has none. */
+  events?: EventStream;
   watchOnly?: boolean;
   stopped?: boolean;
   /** Takes the terminal's place when there is no such session. */
   gone: JSX.Element;
+  /** Shown under the kept screen of a hibernated session. */
+  asleep?: JSX.Element;
   /** Laid over the terminal. */
   overlay?: JSX.Element;
   onTitle?: (title?: string) => void;
@@ -32,6 +37,14 @@ export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
     (title) => void props.onTitle?.(title),
   );
 
+  /** A sleeping session's socket is closed, so only events tell what becomes of it. */
+  function onEvent(event: EngineEvent): void {
+    const isOwn = (type: string): boolean => event.type === type && "id" in event && event.id === props.id;
+    const mayBeOver = status().link === "asleep" && (event.type === "resync" || isOwn("session-removed"));
+    if (isOwn("session-woken") || mayBeOver) pane?.attachAfresh();
+  }
+
+  onSettled(() => props.events?.subscribe(onEvent));
   onSettled(() => {
     const lifetime = new AbortController();
     void loadTerminalFont().then(() => {
@@ -99,22 +112,26 @@ export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
             )}
           </Show>
         </div>
-        <Show
-          when={running()}
-          fallback={
+        <Switch>
+          <Match when={!running()}>
             <Notice tone="neutral" bar>
               {describeEnd(status().exitCode, !!props.stopped)}
             </Notice>
-          }
-        >
-          <Show when={!props.watchOnly}>
+          </Match>
+          <Match when={status().link === "asleep" && props.watchOnly}>
+            <Notice tone="accent" bar action={<Button onClick={() => pane?.attachAfresh()}>Check again</Button>}>
+              This session is hibernated.
+            </Notice>
+          </Match>
+          <Match when={status().link === "asleep"}>{props.asleep}</Match>
+          <Match when={!props.watchOnly}>
             <KeyBar
               ctrlArmed={status().ctrlArmed}
               onKey={(key) => pane?.press(key)}
               onCtrl={() => pane?.toggleCtrl()}
             />
-          </Show>
-        </Show>
+          </Match>
+        </Switch>
       </div>
     </>
   );

@@ -23,6 +23,7 @@ export function Menu(props: MenuProps): JSX.Element {
     if (!anchor) return;
     const leftward = anchor.right > innerWidth / 2;
     const upward = anchor.top > innerHeight / 2;
+    menu.style.maxHeight = `${(upward ? anchor.top : innerHeight - anchor.bottom) - 2 * GAP_PX}px`;
     menu.style.inset = [
       upward ? "auto" : `${anchor.bottom + GAP_PX}px`,
       leftward ? `${Math.max(GAP_PX, innerWidth - anchor.right)}px` : "auto",

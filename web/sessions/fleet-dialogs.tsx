@@ -1,0 +1,71 @@
+import type { JSX } from "@solidjs/web";
+import { For, Show, useContext } from "solid-js";
+import { EngineContext } from "../engine/engine.ts";
+import { Dialog } from "../ui/dialog.tsx";
+import { TextField } from "../ui/field.tsx";
+import { Notice } from "../ui/states.tsx";
+import type { Fields } from "../ui/submission.ts";
+import { budgetUse } from "../usage/figures.ts";
+import type { SessionDialogProps } from "./session-dialogs.tsx";
+import { BudgetFields, budgetFrom } from "./unattended-fields.tsx";
+
+export function BudgetDialog(props: SessionDialogProps): JSX.Element {
+  const { sessions } = useContext(EngineContext);
+  return (
+    <Dialog
+      title={`Budget of “${props.session.name}”`}
+      action="Save"
+      onSubmit={(fields) => sessions.setBudget(props.session.id, budgetFrom(fields))}
+      onClose={props.onClose}
+    >
+      <Show when={props.session.budget}>
+        <Notice tone={props.session.budget_level ? "warning" : "neutral"}>
+          {{ none: "", soft: "A limit is near. ", hard: "A limit was reached. " }[props.session.budget_level ?? "none"]}
+          {budgetUse(props.session)}.
+        </Notice>
+      </Show>
+      <BudgetFields initial={props.session.budget} />
+    </Dialog>
+  );
+}
+
+/** For a session with no conversation. */
+export function HibernateDialog(props: SessionDialogProps): JSX.Element {
+  const { sessions } = useContext(EngineContext);
+  return (
+    <Dialog
+      title={`Hibernate “${props.session.name}”?`}
+      action="Hibernate"
+      destructive
+      onSubmit={() => sessions.hibernate(props.session.id, true)}
+      onClose={props.onClose}
+    >
+      <p class="muted">
+        Its program ends, with everything it started, and its screen is kept. It has no conversation to resume, so
+        waking starts it afresh.
+      </p>
+    </Dialog>
+  );
+}
+
+/** For a session whose secret variables were not kept. */
+export function WakeDialog(props: SessionDialogProps): JSX.Element {
+  const { sessions } = useContext(EngineContext);
+  const names = (): string[] => props.session.hibernation?.withheld_env ?? [];
+
+  function wake(fields: Fields): Promise<void> {
+    const given = names().flatMap((name) => (fields(`env:${name}`) ? [[name, fields(`env:${name}`)]] : []));
+    return sessions.wake(props.session.id, given);
+  }
+
+  return (
+    <Dialog title={`Wake “${props.session.name}”`} action="Wake" onSubmit={wake} onClose={props.onClose}>
+      <p class="muted">The engine never stores a secret variable. Give each again, or leave it empty to go without.</p>
+      <For each={names()}>
+        {(name) => (
+          <TextField label={name} name={`env:${name}`} type="password" class="mono" autocomplete="new-password" />
+        )}
+      </For>
+    </Dialog>
+  );
+}

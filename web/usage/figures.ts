@@ -1,0 +1,23 @@
+import bytes from "bytes";
+import { tokenCount } from "../../src/economics/wording.ts";
+import type { SessionSummary } from "../../src/sessions/model.ts";
+
+export function memorySize(size: number): string {
+  return bytes.format(size, { unitSeparator: " ", decimalPlaces: size < 2 ** 30 ? 0 : 1 }) ?? "";
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Each limit of a session's budget, and how much of it is used. */
+export function budgetUse({ budget, economics }: SessionSummary): string {
+  const { turns, context_tokens: context, wall_clock_minutes: minutes } = budget ?? {};
+  return [
+    turns && `${economics?.turns ?? 0} of ${counted(turns, "turn")}`,
+    context && `${tokenCount(economics?.context_tokens ?? 0)} of ${tokenCount(context)} context tokens`,
+    minutes && `${counted(minutes, "minute")} at a go`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}

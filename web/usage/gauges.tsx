@@ -1,0 +1,64 @@
+import "./gauges.css";
+import type { JSX } from "@solidjs/web";
+import { ChartColumn, Cpu, MemoryStick, TriangleAlert } from "lucide";
+import { Show } from "solid-js";
+import { budgetLine, tokenCount } from "../../src/economics/wording.ts";
+import type { SessionSummary } from "../../src/sessions/model.ts";
+import type { Economics, Resources } from "../../src/sessions/usage-model.ts";
+import { Icon } from "../ui/icon.tsx";
+import { counted, memorySize } from "./figures.ts";
+
+export function usagePath(id: string): string {
+  return `/usage/${id}`;
+}
+
+export function MemoryGauge(props: { resources?: Resources }): JSX.Element {
+  const high = (): boolean => !!props.resources?.over_threshold;
+  return (
+    <Show when={props.resources}>
+      {(resources) => (
+        <span
+          class="gauge"
+          data-tone={high() ? "warning" : "neutral"}
+          title={`Memory of all its processes (${resources().processes})${high() ? ", over session_rss_warn" : ""}`}
+        >
+          <Icon of={high() ? TriangleAlert : MemoryStick} size={13} />
+          {memorySize(resources().rss_bytes)}
+          {high() && " · high"}
+        </span>
+      )}
+    </Show>
+  );
+}
+
+export function CpuGauge(props: { resources?: Resources }): JSX.Element {
+  return (
+    <Show when={props.resources}>
+      {(resources) => (
+        <span class="gauge" data-tone="neutral" title="Processor use; 100% is one core">
+          <Icon of={Cpu} size={13} />
+          {Math.round(resources().cpu_pct)}%
+        </span>
+      )}
+    </Show>
+  );
+}
+
+/** Leads to the session's Usage page. */
+export function ContextGauge(props: { session: SessionSummary }): JSX.Element {
+  return (
+    <Show when={props.session.economics}>
+      {(economics) => (
+        <a class="gauge" data-tone="neutral" href={`#${usagePath(props.session.id)}`} title={budgetLine(economics())}>
+          <Icon of={ChartColumn} size={13} />
+          {progressOf(economics())}
+        </a>
+      )}
+    </Show>
+  );
+}
+
+function progressOf({ turns, context_tokens: context, context_window: window, usage_measured }: Economics): string {
+  const size = window ? `${Math.round((100 * context) / window)}% of` : tokenCount(context);
+  return [usage_measured && `${size} context`, counted(turns, "turn")].filter(Boolean).join(" · ");
+}
