@@ -1,5 +1,6 @@
 import {
   COMMANDS,
+  call,
   DATABASE,
   labelsOf,
   NEW_RATES,
@@ -14,12 +15,12 @@ import {
 import { approval, type Cli, KEY, question, READY, type Take, trust } from "./take.ts";
 import { turnScenarios } from "./turns.ts";
 
-const PROCEED = "Do you want to proceed?";
-const AUTO = "Yes, and switch to auto mode";
-const ACCEPT_EDITS =
+export const PROCEED = "Do you want to proceed?";
+export const AUTO = "Yes, and switch to auto mode";
+export const ACCEPT_EDITS =
   "Yes, and switch to accept edits (auto-approve file edits and common file commands) for this session (shift+tab)";
 
-const accessOptions = (take: Take) => [
+export const accessOptions = (take: Take) => [
   "Yes",
   `Yes, and always allow access to ${take.project} from this project`,
   AUTO,
@@ -27,8 +28,7 @@ const accessOptions = (take: Take) => [
 ];
 const stopAsking = (take: Take, commands: string) =>
   `Yes, and don't ask again for ${commands} commands in ${take.project}`;
-const call = (name: string, input: object) => ({ tool: { name, input } });
-const trustProject = (take: Take) =>
+export const trustProject = (take: Take) =>
   take.configure(".claude.json", { projects: { [take.project]: { hasTrustDialogAccepted: true } } });
 
 export const claude: Cli = {

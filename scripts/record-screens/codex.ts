@@ -15,20 +15,21 @@ import {
 import { approval, type Cli, KEY, question, READY, type Take, trust } from "./take.ts";
 import { turnScenarios } from "./turns.ts";
 
-const RUN = "Would you like to run the following command?";
-const EDIT = "Would you like to make the following edits?";
-const YES = "Yes, proceed (y)";
-const NO = "No, and tell Codex what to do differently (esc)";
-const CODEX = "codex --no-daemon";
+export const RUN = "Would you like to run the following command?";
+export const EDIT = "Would you like to make the following edits?";
+export const YES = "Yes, proceed (y)";
+export const NO = "No, and tell Codex what to do differently (esc)";
+export const CODEX = "codex --no-daemon";
 
-const runOptions = (prefix?: string) =>
+export const runOptions = (prefix?: string) =>
   prefix ? [YES, `Yes, and don't ask again for commands that start with \`${prefix}\` (p)`, NO] : [YES, NO];
-const marked = (mark: string, text: string) => text.trimEnd().replace(/^/gm, mark);
-const patch = (body: string) => ({
+export const marked = (mark: string, text: string) => text.trimEnd().replace(/^/gm, mark);
+export const patch = (body: string) => ({
   tool: { name: "exec_command", input: { cmd: `apply_patch <<'P'\n*** Begin Patch\n${body}\n*** End Patch\nP` } },
 });
-const configure = (take: Take, settings: object) => take.configure(".codex/config.toml", settings, TOML);
-const trustProject = (take: Take) => configure(take, { projects: { [take.project]: { trust_level: "trusted" } } });
+export const configure = (take: Take, settings: object) => take.configure(".codex/config.toml", settings, TOML);
+export const trustProject = (take: Take) =>
+  configure(take, { projects: { [take.project]: { trust_level: "trusted" } } });
 
 export const codex: Cli = {
   name: "codex",

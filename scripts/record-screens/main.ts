@@ -2,6 +2,8 @@
 //
 //   bun scripts/record-screens/main.ts <output directory> [pattern for "<cli>/<scenario>"]
 //
+// The pattern "/second-" picks the second set, whose scenarios are in second/.
+//
 // It needs the built engine and the CLIs that `scripts/test --agents` installs. A scenario that is recorded again
 // replaces its own states and leaves the rest. Labels come from the scenarios, never from the engine, so read each
 // screen as it is printed and check that it shows what its label says.
@@ -10,6 +12,7 @@ import { join } from "node:path";
 import { claude } from "./claude.ts";
 import { codex } from "./codex.ts";
 import { opencode } from "./opencode.ts";
+import { SECOND_SET } from "./second/index.ts";
 import { play, type State } from "./take.ts";
 
 const [directory, pattern = ""] = process.argv.slice(2);
@@ -26,7 +29,7 @@ function save(file: string, scenario: string, states: State[]) {
   writeFileSync(file, all.map((state) => `${JSON.stringify(state)}\n`).join(""));
 }
 
-for (const cli of [claude, codex, opencode]) {
+for (const cli of [claude, codex, opencode, ...SECOND_SET]) {
   for (const [name, scenario] of Object.entries(cli.scenarios)) {
     if (!new RegExp(pattern).test(`${cli.name}/${name}`)) continue;
     try {

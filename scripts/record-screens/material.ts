@@ -1,5 +1,5 @@
 // What the scripted model says and does, for every CLI.
-const lines = (count: number, line: (n: number) => string) =>
+export const lines = (count: number, line: (n: number) => string) =>
   Array.from({ length: count }, (_, index) => line(index + 1)).join("\n");
 
 export const OLD_RATES = lines(45, (n) => `export const rate${n} = ${n};`);
@@ -33,7 +33,7 @@ export const REPLIES = {
 export const TICKET = { title: "Totals are off by a cent", body: "1. Add two items\n2. Check out" };
 export const PLAN = "# Round the totals\n\n1. Add a rounding helper\n2. Use it in the cart\n3. Cover it with tests";
 
-const choices = (described: Record<string, string>) =>
+export const choices = (described: Record<string, string>) =>
   Object.entries(described).map(([label, description]) => ({ label, description }));
 export const DATABASE = {
   header: "Database",
@@ -50,6 +50,8 @@ export const ROLLOUT = {
   options: choices({ "Right away, for every customer in every region": "Simplest", "Next month": "After a notice" }),
 };
 export const labelsOf = ({ options }: typeof DATABASE) => options.map(({ label }) => label);
+
+export const call = (name: string, input: object) => ({ tool: { name, input } });
 
 /** A reply that never comes. */
 export const HELD = { text: "Too late.", after: new Promise(() => {}) };

@@ -1,5 +1,6 @@
 import {
   COMMANDS,
+  call,
   DATABASE,
   labelsOf,
   NEW_RATES,
@@ -13,12 +14,11 @@ import {
 import { approval, type Cli, KEY, question, READY } from "./take.ts";
 import { turnScenarios } from "./turns.ts";
 
-const CONFIG = ".config/opencode/opencode.json";
-const ASKING = /Permission required/;
-const permission = (selected = 0) =>
+export const CONFIG = ".config/opencode/opencode.json";
+export const ASKING = /Permission required/;
+export const permission = (selected = 0) =>
   approval("Permission required", ["Allow once", "Allow always", "Reject"], selected);
-const always = (selected = 0) => approval("Always allow", ["Confirm", "Cancel"], selected);
-const call = (name: string, input: object) => ({ tool: { name, input } });
+export const always = (selected = 0) => approval("Always allow", ["Confirm", "Cancel"], selected);
 
 export const opencode: Cli = {
   name: "opencode",
