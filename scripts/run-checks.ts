@@ -36,7 +36,7 @@ async function runTests(...args: string[]): Promise<Tally> {
   return { passed: count("tests") - count("failures") - count("skipped"), failed: count("failures") || Number(!ok) };
 }
 
-async function runEverythingElse(withAgents: boolean): Promise<Tally> {
+async function runEverythingElse(): Promise<Tally> {
   let failed = 0;
   for (const check of STATIC_CHECKS) if (!(await succeeds("x", ...check))) failed++;
   const tests = await runTests(
@@ -44,14 +44,12 @@ async function runEverythingElse(withAgents: boolean): Promise<Tally> {
     `--path-ignore-patterns=${PATIENT_TEST}`,
     `--path-ignore-patterns=${AGENT_TESTS}**`,
   );
-  const agents = withAgents ? await runTests("--parallel", AGENT_TESTS) : { passed: 0, failed: 0 };
-  return { passed: tests.passed + agents.passed, failed: tests.failed + agents.failed + failed };
+  return { passed: tests.passed, failed: tests.failed + failed };
 }
 
-const named = process.argv.slice(2).map((name) => (name === "--agents" ? AGENT_TESTS : name));
-const withAgents = named[0] === "--all";
+const named = process.argv.slice(2).flatMap((name) => (name === "--agents" ? ["--parallel", AGENT_TESTS] : name));
 const tallies = await Promise.all(
-  named.length > 0 && !withAgents ? [runTests(...named)] : [runTests(PATIENT_TEST), runEverythingElse(withAgents)],
+  named.length > 0 ? [runTests(...named)] : [runTests(PATIENT_TEST), runEverythingElse()],
 );
 rmSync(reports, { recursive: true });
 const total = (key: keyof Tally): number => tallies.reduce((sum, tally) => sum + tally[key], 0);
