@@ -26,10 +26,14 @@ export class Engine {
   }
 
   async call<Result>(method: string, path: string, body?: object): Promise<Result> {
+    return (await (await this.fetch(method, path, JSON.stringify(body))).json()) as Result;
+  }
+
+  async fetch(method: string, path: string, body?: string | Blob): Promise<Response> {
     const headers = { authorization: `Bearer ${this.token}` };
-    const response = await fetch(this.url + path, { method, headers, body: JSON.stringify(body) });
+    const response = await fetch(this.url + path, { method, headers, body });
     if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${await response.text()}`);
-    return (await response.json()) as Result;
+    return response;
   }
 
   /** The engine's process and its host's. */

@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { AuditLog } from "../audit/audit-log.ts";
+import { fileOperations } from "../files/operations.ts";
 import { followCore } from "../front-door/event-follower.ts";
 import { gitOperations } from "../git/operations.ts";
 import { inboxOperations } from "../inbox/operations.ts";
@@ -62,6 +63,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
       ...Object.values(supervision),
       ...Object.values(inbox),
       ...measuring.operations,
+      ...fileOperations(config.workspace_root),
       ...push.operations,
       ...gitOperations(core.git, registry),
       ...identity.operations,

@@ -5,6 +5,7 @@ import {
   CircleStop,
   Ellipsis,
   Eye,
+  FolderTree,
   Gauge,
   Moon,
   Navigation,
@@ -20,6 +21,7 @@ import { Show, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { isAsleep } from "../engine/sessions.ts";
+import { filesRoute } from "../files/files-api.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Menu, MenuItem } from "../ui/menu.tsx";
 import { messageOf } from "../ui/submission.ts";
@@ -57,8 +59,11 @@ export function SessionMenu(props: { session: SessionSummary }): JSX.Element {
             Share…
           </MenuItem>
         </Show>
+        <hr />
+        <MenuItem icon={FolderTree} onSelect={() => navigate(filesRoute({ dir: props.session.cwd }))}>
+          Files
+        </MenuItem>
         <Show when={hasAgent()}>
-          <hr />
           <MenuItem icon={ChartColumn} onSelect={() => navigate(usagePath(props.session.id))}>
             Usage
           </MenuItem>

@@ -1,5 +1,5 @@
-import { type IconNode, Inbox, LayoutGrid, ScrollText, Settings, SquareTerminal } from "lucide";
-import type { Component } from "solid-js";
+import { FolderTree, type IconNode, Inbox, LayoutGrid, ScrollText, Settings, SquareTerminal } from "lucide";
+import { type Component, lazy } from "solid-js";
 import { AuditPage } from "../audit/audit-page.tsx";
 import type { Engine, Need } from "../engine/engine.ts";
 import { InboxPage } from "../inbox/inbox-page.tsx";
@@ -30,6 +30,11 @@ export const PAGES: PageEntry[] = [
   // Not lazy: its code could not be fetched while the engine is away, or after an upgrade.
   { path: "/t/:id", component: TerminalPage },
   { path: "/usage/:id", component: UsagePage },
+  {
+    path: "/files",
+    component: lazy(() => import("../files/files-page.tsx")),
+    nav: { label: "Files", icon: FolderTree, needs: "sessions" },
+  },
   { path: "/settings", component: SettingsPage, nav: { label: "Settings", icon: Settings } },
   { path: "/settings/:section", component: SettingsPage },
   { path: "/audit", component: AuditPage, nav: { label: "Audit", icon: ScrollText, needs: "admin" } },

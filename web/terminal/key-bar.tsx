@@ -1,5 +1,5 @@
 import type { JSX } from "@solidjs/web";
-import { ArrowDown, ArrowLeft, ArrowRight, ArrowUp } from "lucide";
+import { ArrowDown, ArrowLeft, ArrowRight, ArrowUp, ImagePlus } from "lucide";
 import { For } from "solid-js";
 import { Icon } from "../ui/icon.tsx";
 import type { BarKey } from "./keys.ts";
@@ -11,7 +11,7 @@ const ARROWS = [
   { key: "right", label: "Right", icon: ArrowRight },
 ] as const;
 
-type KeyBarProps = { ctrlArmed: boolean; onKey: (key: BarKey) => void; onCtrl: () => void };
+type KeyBarProps = { ctrlArmed: boolean; onKey: (key: BarKey) => void; onCtrl: () => void; onImage: () => void };
 
 /** The keys that an on-screen keyboard lacks. */
 export function KeyBar(props: KeyBarProps): JSX.Element {
@@ -35,6 +35,9 @@ export function KeyBar(props: KeyBarProps): JSX.Element {
           </button>
         )}
       </For>
+      <button type="button" aria-label="Send an image" onClick={() => props.onImage()}>
+        <Icon of={ImagePlus} size={18} />
+      </button>
     </div>
   );
 }

@@ -105,6 +105,10 @@ export class Pane {
     this.view.terminal.input(encodeKey(key, { ctrl: this.status.ctrlArmed, applicationCursor }));
   }
 
+  paste(text: string): void {
+    this.view.terminal.paste(text);
+  }
+
   toggleCtrl(): void {
     this.update({ ctrlArmed: !this.status.ctrlArmed });
     this.focus();

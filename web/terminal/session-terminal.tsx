@@ -4,6 +4,7 @@ import { Lock, Maximize2, X } from "lucide";
 import { createEffect, createSignal, Match, onSettled, Show, Switch } from "solid-js";
 import type { EngineClient } from "../engine/client.ts";
 import type { EngineEvent, EventStream } from "../engine/events.ts";
+import { createTerminalImages } from "../files/terminal-images.tsx";
 import { Button, IconButton } from "../ui/button.tsx";
 import { EmptyState, LoadingState, Notice } from "../ui/states.tsx";
 import { KeyBar } from "./key-bar.tsx";
@@ -31,6 +32,10 @@ export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
   const running = (): boolean => status().exitCode === undefined;
   let element!: HTMLDivElement;
   let pane: Pane | undefined;
+  const images = createTerminalImages(
+    () => props.client,
+    (text) => pane?.paste(text),
+  );
 
   createEffect(
     () => status().title,
@@ -51,6 +56,7 @@ export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
       if (lifetime.signal.aborted) return;
       const target = { client: props.client, sessionId: props.id, watchOnly: !!props.watchOnly };
       pane = new Pane(element, target, setStatus, lifetime.signal);
+      if (!props.watchOnly) images.listen(element, lifetime.signal);
       // On a phone, focus would raise the keyboard over what the person came to read.
       if (matchMedia("(pointer: fine)").matches) pane.focus();
     });
@@ -75,6 +81,7 @@ export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
           </Show>
           {props.overlay}
           <div class="terminal-notices">
+            <images.Progress />
             <Show when={status().link === "reconnecting"}>
               <Notice tone="warning">Connection lost. Reconnecting…</Notice>
             </Show>
@@ -129,6 +136,7 @@ export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
               ctrlArmed={status().ctrlArmed}
               onKey={(key) => pane?.press(key)}
               onCtrl={() => pane?.toggleCtrl()}
+              onImage={images.pick}
             />
           </Match>
         </Switch>

@@ -1,0 +1,153 @@
+import { Type } from "@sinclair/typebox";
+import { type Operation, operation } from "../platform/operation.ts";
+import { OK, Ok } from "../platform/schema.ts";
+import { refuseDiskError } from "./disk.ts";
+import { describe, listDirectory, listTree } from "./listing.ts";
+import {
+  FileEntry,
+  FileOp,
+  FileRead,
+  FileStat,
+  FoundFile,
+  NameQuery,
+  SearchHit,
+  TextQuery,
+  TreeNode,
+  WriteRequest,
+  Written,
+} from "./model.ts";
+import { download, readFile } from "./reading.ts";
+import { rearrange } from "./rearranging.ts";
+import { Search } from "./search.ts";
+import { Writer } from "./writing.ts";
+
+/** Room for the largest file that can be read, with JSON's escapes. */
+const MAX_WRITE_BODY_BYTES = 32 * 2 ** 20;
+
+const READ = { method: "GET", access: "sessions" } as const;
+const AtPath = Type.Object({ path: Type.Optional(Type.String({ description: "Relative to the workspace" })) });
+
+export function fileOperations(root: string): Operation[] {
+  return [...readOperations(root), ...searchOperations(new Search(root)), ...changeOperations(root, new Writer(root))];
+}
+
+function readOperations(root: string): Operation[] {
+  return [
+    operation({
+      ...READ,
+      id: "file.list",
+      summary: "List a directory: directories first, without names that start with a dot",
+      path: "/api/dir",
+      query: AtPath,
+      response: Type.Array(FileEntry),
+      run: ({ query: { path = "" } }) => listDirectory(root, path).catch(refuseDiskError),
+    }),
+    operation({
+      ...READ,
+      id: "file.tree",
+      summary: "List a directory and up to three levels below it, without links",
+      path: "/api/tree",
+      query: Type.Object({ ...AtPath.properties, depth: Type.Optional(Type.Integer({ minimum: 0 })) }),
+      response: Type.Array(TreeNode),
+      run: ({ query: { path = "", depth = 0 } }) => listTree(root, path, depth).catch(refuseDiskError),
+    }),
+    operation({
+      ...READ,
+      id: "file.stat",
+      summary: "Say where a path leads, how large that is and when it changed",
+      path: "/api/files/stat",
+      query: AtPath,
+      response: FileStat,
+      run: ({ query: { path = "" } }) => describe(root, path).catch(refuseDiskError),
+    }),
+    operation({
+      ...READ,
+      id: "file.read",
+      summary: "Read a file of up to 5 MiB",
+      path: "/api/files",
+      query: AtPath,
+      response: FileRead,
+      run: ({ query: { path = "" } }) => readFile(root, path).catch(refuseDiskError),
+    }),
+    operation({
+      ...READ,
+      id: "file.download",
+      summary: "Download a file of up to 512 MiB",
+      path: "/api/files/download",
+      query: AtPath,
+      response: Type.String({ format: "binary" }),
+      responseType: "application/octet-stream",
+      run: ({ query: { path = "" } }) => download(root, path).catch(refuseDiskError),
+    }),
+  ];
+}
+
+function searchOperations(search: Search): Operation[] {
+  return [
+    operation({
+      ...READ,
+      id: "file.search",
+      summary: "Find lines that match a regular expression; a q that is not one is taken as plain text",
+      path: "/api/search",
+      query: TextQuery,
+      response: Type.Array(SearchHit),
+      run: ({ query }, { signal }) => search.text(query, signal).catch(refuseDiskError),
+    }),
+    operation({
+      ...READ,
+      id: "file.find",
+      summary: "Find files by part of their path, in any case",
+      path: "/api/search/files",
+      query: NameQuery,
+      response: Type.Array(FoundFile),
+      run: ({ query }, { signal }) => search.names(query, signal).catch(refuseDiskError),
+    }),
+  ];
+}
+
+function changeOperations(root: string, writer: Writer): Operation[] {
+  return [
+    operation({
+      id: "file.write",
+      summary: "Create a file, or replace it whole",
+      method: "PUT",
+      path: "/api/files",
+      access: "filesystem-write",
+      body: WriteRequest,
+      maxBodyBytes: MAX_WRITE_BODY_BYTES,
+      response: Written,
+      run: ({ body }) => writer.write(body).catch(refuseDiskError),
+      audit: ({ body }, written) => ({ target: noted(body.path), detail: { bytes: written?.bytes } }),
+    }),
+    operation({
+      id: "file.upload",
+      summary: "Create or replace a file with the request's raw body, of up to 10 GiB",
+      method: "PUT",
+      path: "/api/files/upload",
+      access: "filesystem-write",
+      query: Type.Pick(WriteRequest, ["path", "create_parents", "if_match"]),
+      response: Written,
+      run: ({ query }, { request, signal }) => writer.upload(query, request, signal).catch(refuseDiskError),
+      audit: ({ query }, written) => ({ target: noted(query.path), detail: { bytes: written?.bytes } }),
+    }),
+    operation({
+      id: "file.op",
+      summary: "Move, duplicate or delete a file or directory, or make a directory",
+      method: "POST",
+      path: "/api/files/op",
+      access: "filesystem-write",
+      body: FileOp,
+      response: Type.Object({ ...Ok.properties, path: Type.Optional(Type.String()) }),
+      run: async ({ body }) => ({ ...OK, ...(await rearrange(root, body).catch(refuseDiskError)) }),
+      audit: ({ body: { op, path, from, to } }) => ({
+        target: noted(op === "move" || op === "duplicate" ? from : path),
+        detail: { op, to: noted(to) },
+      }),
+    }),
+  ];
+}
+
+/** A refused path may be as long as a body. */
+function noted(path: string | undefined): string | undefined {
+  return path?.slice(0, 1024);
+}

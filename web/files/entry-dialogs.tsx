@@ -1,0 +1,110 @@
+import type { JSX } from "@solidjs/web";
+import { Match, Switch, useContext } from "solid-js";
+import { EngineContext } from "../engine/engine.ts";
+import { hasStatus } from "../engine/refusal.ts";
+import { Dialog } from "../ui/dialog.tsx";
+import { TextField } from "../ui/field.tsx";
+import type { Fields } from "../ui/submission.ts";
+import { BrowsingContext, type Question } from "./browsing.ts";
+import { baseName, HASH_OF_NOTHING, joinPath, parentOf, rearrange, upload } from "./files-api.ts";
+
+type DialogProps = Question & { onClose: () => void };
+
+export function EntryDialog(props: DialogProps): JSX.Element {
+  return (
+    <Switch fallback={<NewDialog {...props} />}>
+      <Match when={props.kind === "delete"}>
+        <DeleteDialog {...props} />
+      </Match>
+      <Match when={props.kind === "rename" || props.kind === "duplicate"}>
+        <DestinationDialog {...props} />
+      </Match>
+    </Switch>
+  );
+}
+
+function NewDialog(props: DialogProps): JSX.Element {
+  const { client } = useContext(EngineContext);
+  const browsing = useContext(BrowsingContext);
+  const isFolder = (): boolean => props.kind === "newFolder";
+
+  async function create(fields: Fields): Promise<void> {
+    const path = joinPath(props.entry.path, fields("name"));
+    const making = isFolder()
+      ? rearrange(client, { op: "mkdir", path, parents: true })
+      : upload(client, { path, create_parents: true, if_match: HASH_OF_NOTHING }, new Blob());
+    await making.catch((cause) => {
+      throw hasStatus(cause, 409) ? new Error("Something of that name is already there.") : cause;
+    });
+    browsing.made({ path, is_dir: isFolder() });
+  }
+
+  return (
+    <Dialog title={isFolder() ? "New folder" : "New file"} action="Create" onSubmit={create} onClose={props.onClose}>
+      <TextField label="Name" name="name" required hint={`In ${props.entry.path || "the workspace"}`} />
+    </Dialog>
+  );
+}
+
+function DestinationDialog(props: DialogProps): JSX.Element {
+  const { client } = useContext(EngineContext);
+  const browsing = useContext(BrowsingContext);
+  const verb = (): string => (props.kind === "rename" ? "Rename" : "Duplicate");
+
+  async function submit(fields: Fields): Promise<void> {
+    const { path: from, is_dir } = props.entry;
+    const op = props.kind === "rename" ? "move" : "duplicate";
+    if (op === "move" && fields("to") === from) return;
+    const { path = "" } = await rearrange(client, { op, from, to: fields("to"), create_parents: true });
+    if (op === "move") browsing.moved(from, path);
+    else browsing.made({ path, is_dir });
+  }
+
+  function selectStem(input: HTMLInputElement): void {
+    const start = joinPath(parentOf(input.value), "").length;
+    const dot = input.value.lastIndexOf(".");
+    input.setSelectionRange(start, dot > start ? dot : input.value.length);
+  }
+
+  return (
+    <Dialog
+      title={`${verb()} “${baseName(props.entry.path)}”`}
+      action={verb()}
+      onSubmit={submit}
+      onClose={props.onClose}
+    >
+      <TextField
+        label="New path"
+        name="to"
+        required
+        hint="From the top of the workspace. Missing folders are made."
+        defaultValue={props.entry.path}
+        onFocus={(event) => selectStem(event.currentTarget)}
+      />
+    </Dialog>
+  );
+}
+
+function DeleteDialog(props: DialogProps): JSX.Element {
+  const { client } = useContext(EngineContext);
+  const browsing = useContext(BrowsingContext);
+
+  async function remove(): Promise<void> {
+    await rearrange(client, { op: "delete", path: props.entry.path, recursive: props.entry.is_dir });
+    browsing.moved(props.entry.path, undefined);
+  }
+
+  return (
+    <Dialog
+      title={`Delete “${baseName(props.entry.path)}”?`}
+      action="Delete"
+      destructive
+      onSubmit={remove}
+      onClose={props.onClose}
+    >
+      <p class="muted">
+        {props.entry.is_dir ? "Everything in the folder goes too, hidden files included. " : ""}This cannot be undone.
+      </p>
+    </Dialog>
+  );
+}
