@@ -9,6 +9,9 @@ async function main([subcommand, argument, more]: string[]): Promise<void> {
     return (await import("./cli/hook.ts")).runHook(argument, more).catch(() => undefined);
   if (subcommand === "policy-hook") return (await import("./cli/policy-hook.ts")).runPolicyHook(argument);
   if (subcommand === "policy-judge") return serveApart((await import("./policy/judge.ts")).judge);
+  if (subcommand === "history-search") return serveApart((await import("./history/index/query.ts")).searchIndex);
+  if (subcommand === "history-indexer" && argument)
+    return (await import("./history/index/run-indexer.ts")).runIndexer(argument);
   if (subcommand === "check-patterns") return serveApart((await import("./platform/patterns.ts")).patternProblems);
   if (subcommand === "search-patterns") return serveApart((await import("./platform/patterns.ts")).firstMatching);
   await (await import("./cli/program.ts")).createProgram().parseAsync();

@@ -8,6 +8,7 @@ import { completion } from "./commands/completion.ts";
 import { doctor } from "./commands/doctor.ts";
 import { explain } from "./commands/explain.ts";
 import { fleet } from "./commands/fleet.ts";
+import { history } from "./commands/history.ts";
 import { inbox } from "./commands/inbox.ts";
 import { kill } from "./commands/kill.ts";
 import { lastReply } from "./commands/last-reply.ts";
@@ -29,7 +30,7 @@ import { EXIT } from "./exit-codes.ts";
 
 /** In the order of --help. */
 const GROUPS: Record<string, Register[]> = {
-  Sessions: [ls, newSession, attach, send, screen, wait, kill, rm, rename],
+  Sessions: [ls, newSession, attach, send, screen, wait, kill, rm, rename, history],
   Agents: [inbox, answer, lastReply, usage, marks, fleet, explain, setup],
   Access: [token, user, share, audit],
   Engine: [engineCommands, open, doctor, completion],

@@ -77,7 +77,7 @@ export function lifecycleTools(sessions: SessionOperations, lookup: Lookup): Too
 
     tool({
       name: "session_remove",
-      description: "End a session and forget it and its output.",
+      description: "End a session and take it off the list. History keeps its output.",
       access: sessions.remove.access,
       effect: "destroys",
       input: { id: SessionRef },

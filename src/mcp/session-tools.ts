@@ -1,4 +1,5 @@
 import type { EconomicsOperation } from "../economics/operations.ts";
+import type { HistoryOperations } from "../history/operations.ts";
 import type { InboxOperations } from "../inbox/operations.ts";
 import type { Tool } from "../platform/tool.ts";
 import type { AgentOperations } from "../sessions/agent-operations.ts";
@@ -9,6 +10,7 @@ import type { SupervisionOperations } from "../supervision/operations.ts";
 import { agentTools } from "./agent-tools.ts";
 import { economicsTool } from "./economics-tool.ts";
 import { fleetTools } from "./fleet-tools.ts";
+import { historyTools } from "./history-tools.ts";
 import { lifecycleTools } from "./lifecycle-tools.ts";
 import { Lookup } from "./lookup.ts";
 import { overviewTools } from "./overview-tools.ts";
@@ -21,10 +23,11 @@ type Operations = {
   economics: EconomicsOperation;
   hibernation: HibernationOperations;
   supervision: SupervisionOperations;
+  history: HistoryOperations;
 };
 
 export function sessionTools(
-  { sessions, agents, inbox, economics, hibernation, supervision }: Operations,
+  { sessions, agents, inbox, economics, hibernation, supervision, history }: Operations,
   registry: SessionRegistry,
 ): Tool[] {
   const lookup = new Lookup(sessions);
@@ -34,6 +37,7 @@ export function sessionTools(
     ...overviewTools(sessions, lookup),
     ...agentTools(agents, inbox, lookup),
     economicsTool(economics, lookup),
+    ...historyTools(history, lookup),
     ...fleetTools(hibernation, supervision, lookup),
   ];
 }

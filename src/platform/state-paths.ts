@@ -16,6 +16,8 @@ export type StatePaths = {
   hostSocket: string;
   hostLog: string;
   agentRules: string;
+  historyIndex: string;
+  outputs: string;
   outputDir(sessionId: string): string;
   /** The settings that a session's agent was started with. */
   launchDir(sessionId: string): string;
@@ -39,6 +41,8 @@ export function statePaths(root: string): StatePaths {
     hostSocket: join(root, "host.sock"),
     hostLog: join(root, "host.log"),
     agentRules: join(root, "agents.toml"),
+    historyIndex: join(root, "history-index.db"),
+    outputs: join(root, "output"),
     outputDir: (sessionId) => join(root, "output", sessionId),
     launchDir: (sessionId) => join(root, "launch", sessionId),
     brief: (sessionId) => join(root, "agent-task-prompts/sessions", `${sessionId}.md`),

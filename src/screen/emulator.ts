@@ -32,7 +32,7 @@ export type Reply = { kind: string; text: string };
 
 /** One session's terminal. It is synchronous, and has no I/O and no timers. */
 export class Emulator {
-  private readonly core: Core;
+  protected readonly core: Core;
   private readonly intake: Intake;
   private readonly links: Links;
   private readonly keyboard: Keyboard;

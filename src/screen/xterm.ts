@@ -93,7 +93,7 @@ export type Core = {
       wraparound: boolean;
     };
   };
-  _bufferService: { onScroll: Event<number> };
+  _bufferService: { onScroll: Event<number>; scroll(eraseWith: Pen, isWrapped?: boolean): void };
   _charsetService: { charset: Charset; glevel: number; _charsets: Charset[] };
   _oscLinkService: { registerLink(link: Link): number };
   _inputHandler: {
@@ -113,6 +113,7 @@ export type Core = {
       reset(): void;
       /** The latest handler runs first, and passes the sequence on by returning false. */
       registerCsiHandler(id: SequenceId, handler: (params: Params) => boolean): unknown;
+      registerEscHandler(id: SequenceId, handler: () => boolean): unknown;
       _oscParser: StringParser;
       _dcsParser: StringParser;
     };

@@ -3,6 +3,8 @@ import { AuditLog } from "../audit/audit-log.ts";
 import { fileOperations } from "../files/operations.ts";
 import { followCore } from "../front-door/event-follower.ts";
 import { gitOperations } from "../git/operations.ts";
+import { Archive } from "../history/archive.ts";
+import { historyOperations } from "../history/operations.ts";
 import { inboxOperations } from "../inbox/operations.ts";
 import { mcpOperation } from "../mcp/operations.ts";
 import { sessionTools } from "../mcp/session-tools.ts";
@@ -16,6 +18,7 @@ import { agentOperations } from "../sessions/agent-operations.ts";
 import { attachRoute } from "../sessions/attachment.ts";
 import { hibernationOperations } from "../sessions/hibernation-operations.ts";
 import { sessionOperations } from "../sessions/operations.ts";
+import { SHUTDOWNS } from "../sessions/registry.ts";
 import { supervisionOperations } from "../supervision/operations.ts";
 import { supervise } from "../supervision/supervise.ts";
 import { announce } from "./announce.ts";
@@ -48,9 +51,11 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
   const supervision = supervisionOperations(registry);
   const inbox = inboxOperations(core.inbox);
   const { economics, ...measuring } = startMeasuring(core, streams, lifetime.signal);
-  const status = statusOperations({ core, streams, push, socketCount: () => listener.socketCount });
+  const archive = new Archive(core, lifetime.signal);
+  const history = historyOperations(archive);
+  const status = statusOperations({ core, archive, streams, push, socketCount: () => listener.socketCount });
   const tools = [
-    ...sessionTools({ sessions, agents, inbox, economics, hibernation, supervision }, registry),
+    ...sessionTools({ sessions, agents, inbox, economics, hibernation, supervision, history }, registry),
     statusTool(status),
   ];
   const router = new Router({
@@ -62,6 +67,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
       ...Object.values(hibernation),
       ...Object.values(supervision),
       ...Object.values(inbox),
+      ...Object.values(history),
       ...measuring.operations,
       ...fileOperations(config.workspace_root),
       ...push.operations,
@@ -85,6 +91,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
   core.launcher.engineUrl = url;
   announce(paths, { pid: process.pid, url, token: identity.localToken }, log);
   push.start();
+  archive.start();
   supervise(core, lifetime.signal);
   core.host.ensureRunning().catch((error) => log.error({ err: error }, "could not start the PTY host"));
   if (vogtCore?.stackSecret) {
@@ -98,7 +105,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
       lifetime.abort();
       listener.close();
       rmSync(paths.engineInfo, { force: true });
-      if (config.on_stop === "hibernate") await registry.drain("the engine's shutdown");
+      if (config.on_stop === "hibernate") await registry.drain(SHUTDOWNS.signal);
       await core.close();
     },
   };

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { API_PREFIX } from "../front-door/front-door.ts";
+import type { Archive } from "../history/archive.ts";
 import { isAdmin } from "../platform/access.ts";
 import { SOURCE_REF, SOURCE_SHA, VERSION } from "../platform/build-info.ts";
 import { type Operation, operation } from "../platform/operation.ts";
@@ -21,9 +22,9 @@ const BUILD = {
   release_url: null,
 };
 
-export type StatusParts = { core: Core; streams: EventStreams; push: Push; socketCount(): number };
+export type StatusParts = { core: Core; archive: Archive; streams: EventStreams; push: Push; socketCount(): number };
 
-export function statusOperations({ core, streams, push, socketCount }: StatusParts): Operation[] {
+export function statusOperations({ core, archive, streams, push, socketCount }: StatusParts): Operation[] {
   const { config, registry } = core;
   const storage = { state_dir: config.state_dir, workspace_root: config.workspace_root };
   return [
@@ -125,13 +126,7 @@ export function statusOperations({ core, streams, push, socketCount }: StatusPar
         gui_process_count: 0,
         gui_stream_configured: false,
         fcm_enabled: push.fcmEnabled,
-        history: {
-          enabled: false,
-          archived_session_count: null,
-          log_file_count: null,
-          log_bytes: null,
-          db_bytes: null,
-        },
+        history: { enabled: true, ...archive.figures() },
         agent_tasks: {
           task_count: 0,
           prompt_task_dir_count: 0,

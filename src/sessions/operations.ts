@@ -150,7 +150,7 @@ export function sessionOperations(registry: SessionRegistry, changes: ChangeFeed
 
     remove: operation({
       id: "session.remove",
-      summary: "End a session and forget it",
+      summary: "End a session and take it off the list; history keeps its output",
       method: "DELETE",
       path: "/api/sessions/:id",
       access: "sessions",

@@ -1,4 +1,3 @@
-import { rm } from "node:fs/promises";
 import type { AgentCatalogue } from "../agents/catalogue.ts";
 import { type Caller, requirePersonOrCore } from "../platform/access.ts";
 import { Bus } from "../platform/bus.ts";
@@ -24,6 +23,9 @@ const MAX_REASON_CHARS = 500;
 /** A process stuck in the kernel ignores even SIGKILL. */
 const EXIT_WAIT_MS = 5000;
 const SPAWN_ERRORS_OF_THE_CALLER = /\b(ENOENT|EACCES|ENOEXEC|E2BIG|ENOTDIR)\b/;
+
+/** Who is said to have stopped the sessions that a drain ended. */
+export const SHUTDOWNS = { signal: "the engine's shutdown", command: "vogt-engine stop" } as const;
 
 export type StopOptions = { by: string; reason?: string };
 
@@ -158,7 +160,7 @@ export class SessionRegistry {
 
   /** Ends a session and keeps its output. A hibernated one has only its record to lose, and loses it. */
   stop(session: Session, options: StopOptions): Promise<void> {
-    return this.hibernator.inTurn(session, () =>
+    return this.hibernator.inTurn(session, async () =>
       session.record.hibernation ? this.forget(session) : this.kill([session], options),
     );
   }
@@ -166,7 +168,7 @@ export class SessionRegistry {
   remove(session: Session, by: string): Promise<void> {
     return this.hibernator.inTurn(session, async () => {
       await this.kill([session], { by });
-      await this.forget(session);
+      this.forget(session);
     });
   }
 
@@ -222,14 +224,14 @@ export class SessionRegistry {
     }
   }
 
-  private async forget(session: Session): Promise<void> {
+  /** Its log stays, for history to keep or delete. */
+  private forget(session: Session): void {
     if (!this.sessions.has(session.id)) return;
     this.parts.store.delete(session.id);
     this.sessions.delete(session.id);
     session.publish({ type: "session-removed", id: session.id });
     session.close();
     this.parts.launcher.forget(session.id);
-    await rm(session.terminal.dir, { recursive: true, force: true });
   }
 
   private add(record: SessionRecord, terminal: Terminal): Session {

@@ -163,7 +163,7 @@ function RemoveDialog(props: SessionDialogProps): JSX.Element {
     >
       <p class="muted">
         {props.session.alive ? "Its program ends, and the session leaves the list." : "The session leaves the list."}{" "}
-        This cannot be undone.
+        History keeps its output.
       </p>
     </Dialog>
   );

@@ -1,4 +1,4 @@
-import { FolderTree, type IconNode, Inbox, LayoutGrid, ScrollText, Settings, SquareTerminal } from "lucide";
+import { FolderTree, History, type IconNode, Inbox, LayoutGrid, ScrollText, Settings, SquareTerminal } from "lucide";
 import { type Component, lazy } from "solid-js";
 import { AuditPage } from "../audit/audit-page.tsx";
 import type { Engine, Need } from "../engine/engine.ts";
@@ -35,6 +35,12 @@ export const PAGES: PageEntry[] = [
     component: lazy(() => import("../files/files-page.tsx")),
     nav: { label: "Files", icon: FolderTree, needs: "sessions" },
   },
+  {
+    path: "/history",
+    component: lazy(() => import("../history/history-page.tsx")),
+    nav: { label: "History", icon: History, needs: "history" },
+  },
+  { path: "/history/:id", component: lazy(() => import("../history/replay-page.tsx")) },
   { path: "/settings", component: SettingsPage, nav: { label: "Settings", icon: Settings } },
   { path: "/settings/:section", component: SettingsPage },
   { path: "/audit", component: AuditPage, nav: { label: "Audit", icon: ScrollText, needs: "admin" } },

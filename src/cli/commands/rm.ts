@@ -7,7 +7,7 @@ import { type JsonFlag, report } from "../output.ts";
 export const rm: Register = (program) =>
   program
     .command("rm")
-    .description("end sessions, and delete them and their output")
+    .description("end sessions and take them off the list; history keeps their output")
     .argument("[sessions...]", SESSION_HELP)
     .option("--ended", "every session that has ended")
     .addOption(jsonOption())

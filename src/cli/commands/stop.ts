@@ -7,6 +7,7 @@ import { createLog } from "../../platform/log.ts";
 import { signalProcess } from "../../platform/processes.ts";
 import type { StatePaths } from "../../platform/state-paths.ts";
 import { createCore } from "../../server/core.ts";
+import { SHUTDOWNS } from "../../sessions/registry.ts";
 import { EXIT } from "../exit-codes.ts";
 import { insideSession, isLocked, localPaths, runningHostPid } from "../local-engine.ts";
 
@@ -37,7 +38,7 @@ export async function stop(flags: ConfigFlags): Promise<void> {
 
   const core = createCore(settingsForStopping(flags, paths), createLog("warn"));
   await core.registry.adopt();
-  const { hibernated, ended: running } = await core.registry.drain("vogt-engine stop");
+  const { hibernated, ended: running } = await core.registry.drain(SHUTDOWNS.command);
   await core.close();
   const hostEnded = await retry(PATIENCE, () => (core.host.isRunning() ? undefined : true));
   lock.release();

@@ -1,0 +1,100 @@
+import { pipeline } from "node:stream/promises";
+import bytes from "bytes";
+import type { Command } from "commander";
+import type { SearchResult, SessionLogPreview, SessionMetadata } from "../../history/model.ts";
+import { outcomeOf } from "../../history/wording.ts";
+import { CommandError } from "../../platform/errors.ts";
+import { count, engineOf, examples, jsonOption, type Register, SESSION_HELP } from "../command.ts";
+import type { Connection } from "../connection.ts";
+import { pickOne } from "../lookup.ts";
+import { type JsonFlag, note, relativeTime, report, shortId, table } from "../output.ts";
+
+const PAGE_SIZE = 200;
+
+type ListFlags = JsonFlag & { limit: number };
+
+export const history: Register = (program) => {
+  const group = program
+    .command("history")
+    .description("list, search, export and delete the sessions that have run")
+    .addHelpText("after", examples("history search migration failed", "history export build > build.cast"));
+
+  group
+    .command("ls", { isDefault: true })
+    .description("list them, newest first (the default)")
+    .option("-n, --limit <count>", `up to ${PAGE_SIZE}`, count, 30)
+    .addOption(jsonOption())
+    .action(async (flags: ListFlags, command: Command) => {
+      const sessions = await page(engineOf(command), flags.limit, 0);
+      const text = table(sessions, {
+        ID: ({ id }) => shortId(id),
+        NAME: ({ name }) => name,
+        STARTED: ({ created_at }) => relativeTime(created_at),
+        OUTCOME: outcomeOf,
+        LOG: ({ scrollback_bytes }) => bytes.format(scrollback_bytes, { decimalPlaces: 0 }) ?? "",
+      });
+      await report(flags, sessions, text);
+    });
+
+  group
+    .command("search")
+    .description("find the sessions that showed all these words")
+    .argument("<words...>")
+    .option("-n, --limit <count>", "up to 100", count, 20)
+    .addOption(jsonOption())
+    .action(async (words: string[], flags: ListFlags, command: Command) => {
+      const query = new URLSearchParams({ q: words.join(" "), limit: String(flags.limit) });
+      const matches = await engineOf(command).call<SearchResult[]>("GET", `/api/history/search?${query}`);
+      const text = table(matches, {
+        ID: ({ session_id }) => shortId(session_id),
+        NAME: ({ session_name }) => session_name,
+        SHOWN: ({ matched_at, created_at }) => relativeTime(matched_at ?? created_at),
+        TEXT: ({ match_snippet }) => match_snippet.replaceAll("\n", " "),
+      });
+      await report(flags, matches, matches.length > 0 ? text : "");
+      if (matches.length === 0 && !flags.json) note("No session showed those words.");
+    });
+
+  const forSession = (name: string, description: string): Command =>
+    group.command(name).description(description).argument("<name-or-id>", SESSION_HELP);
+
+  forSession("log", "print the end of a session's output as plain text")
+    .option("--bytes <count>", "how much raw output to read, up to 1 MiB", count, 65536)
+    .addOption(jsonOption())
+    .action(async (reference: string, flags: JsonFlag & { bytes: number }, command: Command) => {
+      const engine = engineOf(command);
+      const path = `${await pathOf(engine, reference)}/log?strip_ansi=true&tail_bytes=${flags.bytes}`;
+      const tail = await engine.call<SessionLogPreview>("GET", path);
+      await report(flags, tail, tail.text.trimEnd());
+    });
+
+  forSession("export", "write a session to standard output as asciicast v2")
+    .option("--raw", "write the bytes that it printed instead")
+    .action(async (reference: string, { raw }: { raw?: boolean }, command: Command) => {
+      const engine = engineOf(command);
+      const response = await engine.fetch(`${await pathOf(engine, reference)}/${raw ? "download" : "cast"}`);
+      if (!response.ok || !response.body) throw new CommandError(`the engine answered with status ${response.status}`);
+      await pipeline(response.body, process.stdout);
+    });
+
+  forSession("rm", "delete an ended session and its output").action(
+    async (reference: string, _: object, command: Command) => {
+      const engine = engineOf(command);
+      await engine.call("DELETE", await pathOf(engine, reference));
+    },
+  );
+};
+
+function page(engine: Connection, limit: number, offset: number): Promise<SessionMetadata[]> {
+  return engine.call("GET", `/api/history/sessions?limit=${limit}&offset=${offset}`);
+}
+
+async function pathOf(engine: Connection, reference: string): Promise<string> {
+  const all = new Map<string, SessionMetadata>();
+  for (let offset = 0, more = true; more; offset += PAGE_SIZE) {
+    const sessions = await page(engine, PAGE_SIZE, offset);
+    for (const session of sessions) all.set(session.id, session);
+    more = sessions.length === PAGE_SIZE;
+  }
+  return `/api/history/${pickOne([...all.values()], reference, "session").id}`;
+}

@@ -1,0 +1,199 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import type { Config } from "../platform/config/load.ts";
+import type { Database } from "../platform/database.ts";
+import { Refusal } from "../platform/errors.ts";
+import type { Log } from "../platform/log.ts";
+import { timestamp } from "../platform/schema.ts";
+import type { StatePaths } from "../platform/state-paths.ts";
+import type { SessionEvent, SessionTemplate } from "../sessions/model.ts";
+import type { SessionRegistry } from "../sessions/registry.ts";
+import type { Session } from "../sessions/session.ts";
+import { sessionTemplates } from "../sessions/templates.ts";
+import type { SearchResult, SessionMetadata } from "./model.ts";
+import { logBytes } from "./replay.ts";
+import { endingOfLog, metadataOf, rowOf } from "./rows.ts";
+import { labelOf, SearchIndex } from "./search-index.ts";
+import { type EndedLog, HistoryStore } from "./store.ts";
+import type { HistoryRow } from "./tables.ts";
+
+const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
+
+export type ArchiveParts = {
+  config: Config;
+  database: Database;
+  registry: SessionRegistry;
+  paths: StatePaths;
+  log: Log;
+};
+
+export type ArchiveFigures = Record<"archived_session_count" | "log_file_count" | "log_bytes" | "db_bytes", number>;
+
+/** Every session that has run, with its log, until someone deletes it or retention does. */
+export class Archive {
+  private readonly store: HistoryStore;
+  private readonly index: SearchIndex;
+  private readonly templates: SessionTemplate[];
+  private retaining: Promise<void> = Promise.resolve();
+
+  /** It comes before the registry adopts its sessions, and `start` after. */
+  constructor(
+    private readonly parts: ArchiveParts,
+    private readonly lifetime: AbortSignal,
+  ) {
+    this.store = new HistoryStore(parts.database);
+    this.index = new SearchIndex({ ...parts, store: this.store }, lifetime);
+    this.templates = sessionTemplates(parts.config);
+    parts.registry.events.subscribe(({ event, session }) => this.follow(event, session));
+  }
+
+  start(): void {
+    try {
+      for (const session of this.parts.registry.list()) this.record(session);
+      this.closeOutLost();
+    } catch (error) {
+      this.parts.log.error({ err: error }, "could not bring history up to date");
+    }
+    this.index.schedule();
+    this.retain();
+    const timer = setInterval(() => this.retain(), HOUR_MS).unref();
+    this.lifetime.addEventListener("abort", () => clearInterval(timer));
+  }
+
+  list(limit: number, offset: number): SessionMetadata[] {
+    return this.store.page(limit, offset).map((row) => this.describe(row));
+  }
+
+  get(id: string): HistoryRow {
+    const row = this.store.find(id.toLowerCase());
+    if (!row || row.chore === "forget") throw new Refusal("not-found");
+    return row;
+  }
+
+  /** A session that is still listed has newer economics, and perhaps a longer log, than its row. */
+  describe(row: HistoryRow): SessionMetadata {
+    const session = this.parts.registry.find(row.id);
+    const current = session ? { ...rowOf(session, row), logBytes: logBytes(this.dirOf(row)) } : row;
+    return metadataOf(current, this.templates);
+  }
+
+  dirOf({ id }: Pick<HistoryRow, "id">): string {
+    return this.parts.paths.outputDir(id);
+  }
+
+  async search(text: string, limit: number, includeLive: boolean): Promise<SearchResult[]> {
+    const hits = await this.index.search(text, limit, includeLive ? [] : this.store.unended());
+    return hits.flatMap(({ id, snippet, at, rank }) => {
+      const row = this.store.find(id);
+      if (!row || row.chore === "forget") return [];
+      const session = { session_id: id, session_name: row.name, created_at: timestamp(row.createdAt) };
+      const matched_at = at ? timestamp(at) : undefined;
+      return { ...session, match_snippet: snippet, matched_at, rank, live: row.endedAt === null };
+    });
+  }
+
+  async delete(id: string, by: string): Promise<void> {
+    const row = this.get(id);
+    if (this.isInUse(row)) throw new Refusal("conflict", "the session is running or hibernated; end it first");
+    await this.erase([row], by);
+  }
+
+  /** Gives how many sessions it deleted. */
+  async deleteOlderThan(days: number, by: string): Promise<number> {
+    const cutoff = Date.now() - days * DAY_MS;
+    const old = this.deletable().filter(({ endedAt }) => (endedAt ?? cutoff) <= cutoff);
+    await this.erase(old, by);
+    return old.length;
+  }
+
+  figures(): ArchiveFigures {
+    const { registry, paths } = this.parts;
+    const { sessions, logs, bytes } = this.store.totals();
+    const live = registry.list().flatMap((session) => (session.alive && logBytes(this.dirOf(session))) || []);
+    const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+    return {
+      archived_session_count: sessions,
+      log_file_count: logs + live.length,
+      log_bytes: live.reduce((total, size) => total + size, bytes),
+      db_bytes: sizeOf(paths.historyIndex) + sizeOf(`${paths.historyIndex}-wal`),
+    };
+  }
+
+  private follow(event: SessionEvent, session: Session): void {
+    this.index.schedule();
+    if (event.type !== "activity" || event.state === "hibernated") this.record(session);
+    if (event.type === "session-killed" && this.isOverCap()) this.retain();
+  }
+
+  private record(session: Session): void {
+    const before = this.store.find(session.id);
+    const row = rowOf(session, before);
+    if (before?.chore === "forget" || Bun.deepEquals(row, before)) return;
+    const isNews = !before || labelOf(row) !== labelOf(before) || row.endedAt !== before.endedAt;
+    this.store.save({ ...row, chore: isNews ? "index" : row.chore });
+  }
+
+  /** Ends the rows whose sessions are gone, and gives a row to each log that has none. */
+  private closeOutLost(): void {
+    const { registry, paths } = this.parts;
+    for (const id of this.store.unended().filter((unended) => !registry.find(unended))) {
+      const row = this.get(id);
+      const ending = endingOfLog(this.dirOf(row)) ?? { endedAt: row.createdAt, endReason: "engine-restart" };
+      this.store.save({ ...row, ...ending, chore: "index" });
+    }
+    const known = new Set(this.store.ids());
+    for (const id of existsSync(paths.outputs) ? readdirSync(paths.outputs) : []) {
+      const ending = known.has(id) ? undefined : endingOfLog(this.dirOf({ id }));
+      const name = `recovered ${id.slice(0, 8)}`;
+      if (ending) this.store.save({ id, name, createdAt: ending.endedAt, ...ending, chore: "index" });
+    }
+  }
+
+  private retain(): void {
+    const { config, log } = this.parts;
+    const apply = async (): Promise<void> => {
+      if (this.lifetime.aborted) return;
+      const days = config.history_retention_days;
+      const aged = days > 0 ? await this.deleteOlderThan(days, "retention") : 0;
+      const surplus = this.isOverCap() ? this.surplus() : [];
+      await this.erase(surplus, "retention");
+      if (aged + surplus.length > 0) log.info({ event: "history.retention", too_old: aged, over_cap: surplus.length });
+    };
+    this.retaining = this.retaining.then(apply).catch((error) => log.error({ err: error }, "could not trim history"));
+  }
+
+  private isOverCap(): boolean {
+    return this.store.totals().bytes > this.parts.config.history_max_bytes;
+  }
+
+  /** The session that ended last stays whatever its size: someone may be about to read it. */
+  private surplus(): EndedLog[] {
+    let total = 0;
+    return this.deletable()
+      .reverse()
+      .filter(({ logBytes: size }, age) => {
+        total += size;
+        return total > this.parts.config.history_max_bytes && age > 0;
+      });
+  }
+
+  private deletable(): EndedLog[] {
+    return this.store.ended().filter((row) => !this.isInUse(row));
+  }
+
+  private isInUse({ id }: Pick<HistoryRow, "id">): boolean {
+    return this.parts.registry.find(id)?.record.exitCode === null;
+  }
+
+  private async erase(rows: Pick<HistoryRow, "id">[], by: string): Promise<void> {
+    const { registry } = this.parts;
+    for (const row of rows) {
+      const listed = registry.find(row.id);
+      if (listed) await registry.remove(listed, by);
+      this.store.setChore(row.id, "forget");
+      await rm(this.dirOf(row), { recursive: true, force: true });
+    }
+    if (rows.length > 0) void this.index.catchUp();
+  }
+}

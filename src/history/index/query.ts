@@ -1,0 +1,50 @@
+import type { Database } from "bun:sqlite";
+import { openIndex, PASSAGE_BITS, type Times } from "./schema.ts";
+
+const SNIPPET_WORDS = 32;
+/** No line on a screen holds a control character. */
+const MATCH_START = "\x01";
+
+export type IndexQuery = { path: string; words: string[]; limit: number; without: string[] };
+export type Hit = { id: string; snippet: string; at?: number; rank: number };
+
+type Found = { id: string; passage: number };
+
+/** The sessions that showed every word: those with the words in a row, then in one passage, then anywhere. */
+export function searchIndex({ path, words, limit, without }: IndexQuery): Hit[] {
+  using index = openIndex(path);
+  // A string in quotes is never syntax to FTS5.
+  const quote = (text: string): string => `"${text.replaceAll('"', '""')}"`;
+  const each = words.map(quote);
+  const attempts = [[quote(words.join(" "))], ...(words.length > 1 ? [[each.join(" ")], each] : [])];
+  const hits: Hit[] = [];
+  index.transaction(() => {
+    for (const [rank, matches] of attempts.entries()) {
+      if (hits.length === limit) return;
+      const found = sessionsWith(index, matches, [...without, ...hits.map(({ id }) => id)], limit - hits.length);
+      hits.push(...found.map(({ id, passage }) => ({ id, rank, ...excerpt(index, matches[0] as string, passage) })));
+    }
+  })();
+  return hits;
+}
+
+/** Newest first, each with its last passage that has the first of `matches`. */
+function sessionsWith(index: Database, matches: string[], without: string[], limit: number): Found[] {
+  const matching = `rowid >> ${PASSAGE_BITS} AS key FROM passages WHERE passages MATCH ?`;
+  const query = `
+    SELECT id, passage FROM (SELECT max(rowid) AS passage, ${matching} GROUP BY key) JOIN logs USING (key)
+    WHERE ${`key IN (SELECT ${matching}) AND `.repeat(matches.length - 1)} id NOT IN (SELECT value FROM json_each(?))
+    ORDER BY created_at DESC LIMIT ?`;
+  return index.query<Found, (string | number)[]>(query).all(...matches, JSON.stringify(without), limit);
+}
+
+function excerpt(index: Database, match: string, passage: number): Pick<Hit, "snippet" | "at"> {
+  const { snippet, marked, times } = index
+    .query(`
+      SELECT snippet(passages, 0, '', '', '...', ${SNIPPET_WORDS}) AS snippet, highlight(passages, 0, ?, '') AS marked, times
+      FROM passages WHERE passages MATCH ? AND rowid = CAST(? AS INTEGER)`)
+    .get(MATCH_START, match, passage) as { snippet: string; marked: string; times: string | null };
+  const stretches: Times = JSON.parse(times ?? "[]");
+  const at = stretches.findLast(([position]) => position <= marked.indexOf(MATCH_START))?.[1];
+  return { snippet: snippet.trim(), at };
+}

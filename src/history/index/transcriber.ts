@@ -1,0 +1,128 @@
+import type { Mark } from "../../pty/log/segments.ts";
+import { Emulator, type Size } from "../../screen/emulator.ts";
+import { type Line, SCROLLBACK_LINES } from "../../screen/xterm.ts";
+
+/** The emulator skips nothing of a write this small. */
+export const PIECE_BYTES = SCROLLBACK_LINES;
+/** A line is left out while it is among about this many that were shown last. */
+const LINES_REMEMBERED = 4096;
+const MAX_LINE_CHARS = 16 * 1024;
+const MAX_FRAME_BYTES = 256 * 1024;
+const SCREEN_SWITCHES = [47, 1047, 1049];
+const NOT_WORDS = /[^\p{L}\p{N}]+/gu;
+
+/** `at` is in epoch milliseconds. */
+export type ShownLine = { text: string; at: number };
+
+export type TranscriberState = { size: Size; at: number; frame: Uint8Array; seen: number[]; wrapped: string };
+
+/**
+ * Turns output into the lines that a watcher saw. It takes each line that scrolls away, and the whole screen at each
+ * time mark and before it is wiped. A mark follows every pause, so nothing that stayed for a mark's interval is missed.
+ */
+export class Transcriber extends Emulator {
+  private lines: ShownLine[] = [];
+  private at: number;
+  private seen: Set<number>;
+  private seenBefore = new Set<number>();
+  /** The start of a long line whose end is still on the screen. */
+  private wrapped: string;
+  /** The cursor's line waits one look, so that a command is kept once and not letter by letter. */
+  private draft: ShownLine | undefined;
+
+  constructor(state?: TranscriberState) {
+    super(state?.size ?? { cols: 120, rows: 40 });
+    if (state) this.write(state.frame);
+    this.at = state?.at ?? 0;
+    this.seen = new Set(state?.seen);
+    this.wrapped = state?.wrapped ?? "";
+    this.watch();
+  }
+
+  mark({ at, cols, rows }: Mark): void {
+    this.look();
+    this.at = at;
+    if (cols !== this.core.cols || rows !== this.core.rows) this.resize({ cols, rows });
+  }
+
+  /** The lines since the last call, with what is on the screen now if `toTheEnd`. */
+  take(toTheEnd: boolean): ShownLine[] {
+    if (toTheEnd) this.look();
+    if (this.draft) this.keep(this.draft);
+    this.draft = undefined;
+    return this.lines.splice(0);
+  }
+
+  state(): TranscriberState {
+    const { core, at, wrapped } = this;
+    const seen = [...this.seenBefore, ...this.seen].slice(-LINES_REMEMBERED + 1);
+    return { size: { cols: core.cols, rows: core.rows }, at, frame: this.frame(MAX_FRAME_BYTES), seen, wrapped };
+  }
+
+  private watch(): void {
+    const { _bufferService: buffers, _inputHandler: input } = this.core;
+    const scroll = buffers.scroll.bind(buffers);
+    buffers.scroll = (...args): void => {
+      this.takeTopLine(args[1] ?? false);
+      scroll(...args);
+    };
+    const lookFirst = (): boolean => {
+      this.look();
+      return false;
+    };
+    for (const final of "JLMST") input._parser.registerCsiHandler({ final }, lookFirst);
+    input._parser.registerEscHandler({ final: "c" }, lookFirst);
+    for (const final of "hl") {
+      input._parser.registerCsiHandler(
+        { prefix: "?", final },
+        ({ params, length }) =>
+          params.subarray(0, length).some((mode) => SCREEN_SWITCHES.includes(mode)) && lookFirst(),
+      );
+    }
+  }
+
+  private takeTopLine(wrapping: boolean): void {
+    const { lines, ybase, scrollTop, scrollBottom } = this.core.buffers.active;
+    const text = this.wrapped + this.textOf(lines.get(ybase + scrollTop));
+    const continues = scrollTop === scrollBottom ? wrapping : lines.get(ybase + scrollTop + 1)?.isWrapped;
+    this.wrapped = continues && text.length < MAX_LINE_CHARS ? text : "";
+    if (!this.wrapped) this.show(text);
+  }
+
+  private look(): void {
+    const { lines, ybase, y } = this.core.buffers.active;
+    let text = this.wrapped;
+    let cursorLine: string | undefined;
+    for (let row = 0, firstRow = 0; row < this.core.rows; row++) {
+      text += this.textOf(lines.get(ybase + row));
+      if (row + 1 < this.core.rows && lines.get(ybase + row + 1)?.isWrapped) continue;
+      if (firstRow <= y && y <= row) cursorLine = text.trimEnd();
+      else this.show(text);
+      [text, firstRow] = ["", row + 1];
+    }
+    if (!lines.get(ybase)?.isWrapped) this.wrapped = "";
+    if (cursorLine === this.draft?.text) return;
+    if (this.draft && !cursorLine?.startsWith(this.draft.text)) this.keep(this.draft);
+    this.draft = cursorLine ? { text: cursorLine, at: this.at } : undefined;
+  }
+
+  private textOf(line: Line | undefined): string {
+    return line?.translateToString(true, 0, this.core.cols) ?? "";
+  }
+
+  private show(text: string): void {
+    if (this.draft && text.startsWith(this.draft.text) && text.trimEnd() !== this.draft.text) this.draft = undefined;
+    this.keep({ text, at: text.trimEnd() === this.draft?.text ? this.draft.at : this.at });
+  }
+
+  private keep({ text, at }: ShownLine): void {
+    // By its words alone, so that a spinner or a border that moves does not make a line new.
+    const words = text.replace(NOT_WORDS, " ").trim();
+    if (words === "") return;
+    const hash = Number(Bun.hash(words));
+    if (!this.seen.has(hash) && !this.seenBefore.has(hash)) {
+      this.lines.push({ text: text.replace(/[\s\u2500-\u259f]+/g, " ").trim(), at });
+    }
+    if (this.seen.add(hash).size >= LINES_REMEMBERED) [this.seenBefore, this.seen] = [this.seen, new Set()];
+  }
+}

@@ -1,0 +1,76 @@
+import { statSync } from "node:fs";
+import { join as shellJoin } from "shlex";
+import { adapterIn } from "../agents/adapters.ts";
+import { optionalTimestamp, timestamp } from "../platform/schema.ts";
+import { listSegments, segmentPath } from "../pty/log/segments.ts";
+import { LOST_EXIT_CODE } from "../pty/terminal.ts";
+import type { SessionTemplate } from "../sessions/model.ts";
+import { SHUTDOWNS } from "../sessions/registry.ts";
+import type { Session } from "../sessions/session.ts";
+import type { SessionRecord } from "../sessions/tables.ts";
+import { matchTemplate } from "../sessions/templates.ts";
+import type { SessionMetadata } from "./model.ts";
+import { logBytes } from "./replay.ts";
+import type { HistoryRow } from "./tables.ts";
+
+type Ending = Pick<HistoryRow, "endedAt" | "endReason" | "exitCode">;
+
+/** What history holds of a session now. */
+export function rowOf({ record, terminal, alive }: Session, before: HistoryRow | undefined): HistoryRow {
+  const { id, name, createdAt, cwd, template, role, workItem } = record;
+  return {
+    ...{ id, name, createdAt, cwd, template, role, workItem, ...endingOf(record) },
+    command: record.command && shellJoin(record.command),
+    conversation: record.conversation ?? before?.conversation ?? null,
+    economics: record.economics ?? before?.economics ?? null,
+    logBytes: alive ? 0 : logBytes(terminal.dir),
+    chore: before?.chore ?? null,
+  };
+}
+
+function endingOf({ hibernation, exitCode, endedAt, lastOutputAt, stop }: SessionRecord): Ending {
+  if (hibernation) return { endedAt: Date.parse(hibernation.at), endReason: "hibernated", exitCode: null };
+  if (exitCode === null) return { endedAt: null, endReason: null, exitCode };
+  if (exitCode === LOST_EXIT_CODE)
+    return { endedAt: lastOutputAt ?? endedAt, endReason: "engine-restart", exitCode: null };
+  const wasDrained = Object.values(SHUTDOWNS).some((by) => by === stop?.by);
+  return wasDrained
+    ? { endedAt, endReason: "engine-shutdown", exitCode: null }
+    : { endedAt, endReason: "exited", exitCode };
+}
+
+/** The end of a session of which only the log is left. Undefined when there is none. */
+export function endingOfLog(dir: string): (Ending & { endedAt: number; logBytes: number }) | undefined {
+  const last = listSegments(dir).at(-1);
+  if (last === undefined) return undefined;
+  const endedAt = Math.floor(statSync(segmentPath(dir, last, "log")).mtimeMs);
+  return { endedAt, endReason: "engine-restart", exitCode: null, logBytes: logBytes(dir) };
+}
+
+export function metadataOf(row: HistoryRow, templates: SessionTemplate[]): SessionMetadata {
+  return {
+    id: row.id,
+    name: row.name,
+    created_at: timestamp(row.createdAt),
+    ended_at: optionalTimestamp(row.endedAt),
+    end_reason: row.endReason,
+    exit_code: row.exitCode,
+    cwd: row.cwd,
+    command: row.command,
+    scrollback_bytes: row.logBytes,
+    template: row.template,
+    role: row.role,
+    work_item: row.workItem,
+    conversation_agent: row.conversation?.agent ?? null,
+    conversation_id: row.conversation?.id ?? null,
+    resume_template: resumeTemplate(row, templates),
+    economics: row.economics ?? undefined,
+  };
+}
+
+/** The session's own template if that starts the conversation's agent, or else the first that does. */
+function resumeTemplate({ conversation, template }: HistoryRow, templates: SessionTemplate[]): string | undefined {
+  if (!conversation) return undefined;
+  const able = templates.filter(({ command }) => adapterIn(command ?? [])?.adapter.name === conversation.agent);
+  return (matchTemplate(able, template ?? "") ?? able[0])?.name;
+}

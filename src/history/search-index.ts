@@ -1,0 +1,129 @@
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { Apart } from "../platform/apart.ts";
+import { Refusal } from "../platform/errors.ts";
+import type { Log } from "../platform/log.ts";
+import type { StatePaths } from "../platform/state-paths.ts";
+import type { SessionRegistry } from "../sessions/registry.ts";
+import type { Session } from "../sessions/session.ts";
+import { IndexerProcess } from "./index/indexer-process.ts";
+import type { Hit, IndexQuery } from "./index/query.ts";
+import type { HistoryStore } from "./store.ts";
+import type { HistoryRow } from "./tables.ts";
+
+const INDEX_AFTER_MS = 15_000;
+const SEARCH_WAITS_MS = 2000;
+const MAX_WORDS = 32;
+
+type Parts = { store: HistoryStore; registry: SessionRegistry; paths: StatePaths; log: Log };
+
+/** Decides what the indexer does and when, and searches what it has made. Both happen in other processes. */
+export class SearchIndex {
+  private readonly indexer: IndexerProcess;
+  private readonly searches = new Apart<IndexQuery, Hit[]>("history-search");
+  /** The sessions that wait for a turn, in order. A long log goes to the back after each. */
+  private readonly queue = new Map<string, PromiseWithResolvers<void>>();
+  /** How far each running session had printed when the indexer last reached its end. */
+  private readonly indexedTo = new WeakMap<Session, number>();
+  private timer: Timer | undefined;
+  private working = false;
+
+  constructor(
+    private readonly parts: Parts,
+    private readonly lifetime: AbortSignal,
+  ) {
+    this.indexer = new IndexerProcess(parts.paths.historyIndex);
+    if (!existsSync(parts.paths.historyIndex)) parts.store.indexAllAgain();
+    lifetime.addEventListener("abort", () => {
+      clearTimeout(this.timer);
+      this.indexer.release();
+    });
+  }
+
+  /** Indexes in a while, and goes on doing so for as long as any session is busy. */
+  schedule(): void {
+    if (this.lifetime.aborted) return;
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      void this.catchUp();
+      if (this.parts.registry.list().some(({ record }) => record.activity === "running")) this.schedule();
+    }, INDEX_AFTER_MS).unref();
+  }
+
+  /** Settles when every session with something new has had a turn. It never fails. */
+  async catchUp(): Promise<void> {
+    const { store, registry, log } = this.parts;
+    try {
+      const printed = registry.list().filter((one) => one.alive && one.terminal.end > (this.indexedTo.get(one) ?? 0));
+      const due = [...printed.map(({ id }) => id), ...store.withChore("forget"), ...store.withChore("index")];
+      await Promise.all(due.map((id) => this.enqueue(id)));
+    } catch (error) {
+      log.error({ err: error }, "could not read what history has to index");
+    }
+  }
+
+  async search(text: string, limit: number, without: string[]): Promise<Hit[]> {
+    const words = text.split(/[\s\p{Cc}]+/u).filter((word) => /[\p{L}\p{N}]/u.test(word));
+    if (words.length > MAX_WORDS) throw new Refusal("bad-request", `q has over ${MAX_WORDS} words`);
+    if (words.length === 0 || limit === 0) return [];
+    await Promise.race([this.catchUp(), Bun.sleep(SEARCH_WAITS_MS)]);
+    const { paths, store } = this.parts;
+    const query = { path: paths.historyIndex, words, limit, without: [...without, ...store.withChore("forget")] };
+    const hits = await this.searches.run(query);
+    if (!hits) throw new Refusal("unavailable", "the search took too long; try fewer or rarer words");
+    return hits;
+  }
+
+  private enqueue(id: string): Promise<void> {
+    const turn = this.queue.get(id) ?? Promise.withResolvers<void>();
+    this.queue.set(id, turn);
+    if (!this.working) void this.work();
+    return turn.promise;
+  }
+
+  private async work(): Promise<void> {
+    this.working = true;
+    for (const [id, turn] of this.queue) {
+      if (this.lifetime.aborted) return;
+      this.queue.delete(id);
+      try {
+        if (!(await this.takeTurn(id))) void this.enqueue(id);
+      } catch (error) {
+        this.parts.log.error({ err: error, session_id: id }, "could not bring the search index up to date");
+      }
+      turn.resolve();
+    }
+    this.working = false;
+  }
+
+  /** False when there is more to do. */
+  private async takeTurn(id: string): Promise<boolean> {
+    const { store, registry, paths } = this.parts;
+    const row = store.find(id);
+    if (!row) return true;
+    if (row.chore === "forget") return this.forget(id);
+    const session = registry.find(id);
+    const printed = session?.terminal.end ?? 0;
+    const { createdAt, endedAt } = row;
+    const log = { id, dir: paths.outputDir(id), label: labelOf(row), createdAt, ended: endedAt !== null };
+    if (!(await this.indexer.turn({ index: log })) || this.lifetime.aborted) return false;
+    if (session) this.indexedTo.set(session, printed);
+    // It may have ended, or been renamed or deleted, during the turn.
+    if (!Bun.deepEquals(store.find(id), row)) return false;
+    if (row.chore) store.setChore(id, null);
+    return true;
+  }
+
+  private async forget(id: string): Promise<boolean> {
+    // Again, in case the engine that was asked to delete it did not live to.
+    await rm(this.parts.paths.outputDir(id), { recursive: true, force: true });
+    if (!(await this.indexer.turn({ forget: id })) || this.lifetime.aborted) return false;
+    this.parts.store.delete(id);
+    return true;
+  }
+}
+
+/** What a session is found by, besides its output. */
+export function labelOf({ name, workItem }: HistoryRow): string {
+  return workItem ? `${name}\n${workItem}` : name;
+}

@@ -1,0 +1,82 @@
+import { and, asc, count, desc, eq, isNotNull, isNull, ne, or, sql } from "drizzle-orm";
+import type { Database } from "../platform/database.ts";
+import { type HistoryRow, history } from "./tables.ts";
+
+const KEPT = or(isNull(history.chore), ne(history.chore, "forget"));
+
+export type EndedLog = { id: string; endedAt: number | null; logBytes: number };
+
+export class HistoryStore {
+  constructor(private readonly database: Database) {}
+
+  /** Also one that is to be forgotten. */
+  find(id: string): HistoryRow | undefined {
+    return this.database.select().from(history).where(eq(history.id, id)).get();
+  }
+
+  page(limit: number, offset: number): HistoryRow[] {
+    return this.database
+      .select()
+      .from(history)
+      .where(KEPT)
+      .orderBy(desc(history.createdAt), desc(sql`rowid`))
+      .limit(limit)
+      .offset(offset)
+      .all();
+  }
+
+  ids(): string[] {
+    return this.idsWhere();
+  }
+
+  unended(): string[] {
+    return this.idsWhere(and(KEPT, isNull(history.endedAt)));
+  }
+
+  withChore(chore: NonNullable<HistoryRow["chore"]>): string[] {
+    return this.idsWhere(eq(history.chore, chore));
+  }
+
+  /** Those that ended longest ago first. */
+  ended(): EndedLog[] {
+    const { id, endedAt, logBytes } = history;
+    return this.database
+      .select({ id, endedAt, logBytes })
+      .from(history)
+      .where(and(KEPT, isNotNull(endedAt)))
+      .orderBy(asc(endedAt))
+      .all();
+  }
+
+  /** Of the sessions that have ended. */
+  totals(): { sessions: number; logs: number; bytes: number } {
+    const { endedAt, logBytes } = history;
+    const [logs, bytes] = [sql<number>`total(${logBytes} > 0)`, sql<number>`total(${logBytes})`];
+    return this.database
+      .select({ sessions: count(), logs, bytes })
+      .from(history)
+      .where(and(KEPT, isNotNull(endedAt)))
+      .get() as ReturnType<HistoryStore["totals"]>;
+  }
+
+  save(row: typeof history.$inferInsert): void {
+    this.database.insert(history).values(row).onConflictDoUpdate({ target: history.id, set: row }).run();
+  }
+
+  setChore(id: string, chore: HistoryRow["chore"]): void {
+    this.database.update(history).set({ chore }).where(eq(history.id, id)).run();
+  }
+
+  indexAllAgain(): void {
+    this.database.update(history).set({ chore: "index" }).where(isNull(history.chore)).run();
+  }
+
+  delete(id: string): void {
+    this.database.delete(history).where(eq(history.id, id)).run();
+  }
+
+  private idsWhere(condition?: typeof KEPT): string[] {
+    const rows = this.database.select({ id: history.id }).from(history).where(condition).all();
+    return rows.map(({ id }) => id);
+  }
+}

@@ -1,0 +1,32 @@
+import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { Conversation, Role } from "../sessions/agent-model.ts";
+import type { Economics } from "../sessions/usage-model.ts";
+import type { EndReason } from "./model.ts";
+
+/** One row for every session that has run. Times are epoch milliseconds. */
+export const history = sqliteTable(
+  "history",
+  {
+    id: text().primaryKey(),
+    name: text().notNull(),
+    createdAt: integer().notNull(),
+    endedAt: integer(),
+    endReason: text().$type<EndReason>(),
+    exitCode: integer(),
+    cwd: text(),
+    command: text(),
+    template: text(),
+    role: text().$type<Role>().notNull().default("worker"),
+    workItem: text(),
+    /** The last one that it ran. */
+    conversation: text({ mode: "json" }).$type<Conversation>(),
+    economics: text({ mode: "json" }).$type<Economics>(),
+    /** Zero while it runs. */
+    logBytes: integer().notNull().default(0),
+    /** What the search index owes it. A row that is to be forgotten is already gone for every reader. */
+    chore: text().$type<"index" | "forget">(),
+  },
+  (table) => [index("history_created_at").on(table.createdAt), index("history_chore").on(table.chore)],
+);
+
+export type HistoryRow = typeof history.$inferSelect;

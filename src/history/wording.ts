@@ -1,0 +1,8 @@
+import type { SessionMetadata } from "./model.ts";
+
+const ENDINGS = { hibernated: "hibernated", "engine-shutdown": "shut down", "engine-restart": "lost" };
+
+export function outcomeOf({ end_reason, exit_code }: SessionMetadata): string {
+  if (end_reason === null) return "live";
+  return end_reason === "exited" ? `exited ${exit_code}` : ENDINGS[end_reason];
+}

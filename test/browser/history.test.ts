@@ -1,0 +1,66 @@
+import { afterAll, expect, test } from "bun:test";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { choose, confirm, DESKTOP, heading, PHONE, signIn, terminalShows, useBrowser } from "../support/browser.ts";
+import { startEngine } from "../support/engine.ts";
+import { eventually } from "../support/eventually.ts";
+
+const newPage = useBrowser();
+const engine = await startEngine({
+  prepare({ home, env }) {
+    writeFileSync(join(home, "codex"), '#!/bin/sh\necho "given: $*" | grep -o "resume\\|talk-1"; read _\n', {
+      mode: 0o755,
+    });
+    env.ENGINE_SESSION_TEMPLATES = JSON.stringify([{ name: "Agent", command: [join(home, "codex")] }]);
+  },
+});
+afterAll(() => engine.dispose());
+const { api } = engine;
+
+test.each([
+  ["desktop", DESKTOP],
+  ["phone", PHONE],
+])("on a %s, a session is found by a word that it painted full-screen, replayed and deleted", async (name, device) => {
+  // The word is never whole in the output, and is gone from the last screen. The pauses are the recording's.
+  const paint = String.raw`\e[?1049h\e[3;5Hlight${name}\e[3;1H\e[1mmoon\e[0m\e[4;1H<b>`;
+  const script = `echo opening; sleep .3; printf '${paint}'; sleep .3; printf '\\e[?1049lclosing\\n'`;
+  const id = await api.run(script, { name, cols: 40, rows: 12 });
+  await api.exited(id);
+  await api.delete(`/api/sessions/${id}`);
+  await eventually(async () => expect(await api.get(`/api/history/search?q=moonlight${name}`)).toHaveLength(1));
+
+  const page = await newPage({ device });
+  await signIn(page, engine, "/history");
+  await page.getByRole("searchbox").fill(`Moonlight${name}`);
+  await page
+    .locator(".history-snippet", { hasText: "<b>" })
+    .locator("mark", { hasText: `moonlight${name}` })
+    .waitFor();
+  await page.getByRole("link", { name, exact: true }).click();
+  await terminalShows(page, `moonlight${name}`);
+
+  await page.getByRole("slider").press("Home");
+  await terminalShows(page, /^opening\s*$/);
+  await page.getByTitle("Speed").click();
+  await page.getByRole("button", { name: "Play", exact: true }).click();
+  await terminalShows(page, /opening\s*closing/);
+
+  const download = page.waitForEvent("download");
+  await choose(page, name, "Download log");
+  expect((await download).suggestedFilename()).toBe(`${name}-${id}.log`);
+  await choose(page, name, "Delete…");
+  await confirm(page, "Delete");
+  await heading(page, "No session showed that");
+});
+
+test("Resume starts the conversation's agent again, on the same work item", async () => {
+  const id = await api.shell({ name: "talk", work_item: "WI-7" });
+  await api.post(`/api/sessions/${id}/conversation`, { agent: "codex", id: "talk-1" });
+  const page = await newPage();
+  await signIn(page, engine, "/history");
+  await page.getByRole("link", { name: "Open", exact: true }).waitFor();
+  await api.delete(`/api/sessions/${id}`);
+  await page.getByRole("button", { name: "Resume" }).click();
+  await terminalShows(page, /resume\s*talk-1/);
+  expect(await api.get("/api/sessions")).toMatchObject([{ name: "talk", template: "Agent", work_item: "WI-7" }]);
+});

@@ -1,0 +1,109 @@
+import { useNavigate } from "@solidjs/router";
+import type { JSX } from "@solidjs/web";
+import { Clapperboard, Download, Ellipsis, RotateCcw, Trash2 } from "lucide";
+import { createSignal, Show, useContext } from "solid-js";
+import type { SessionMetadata } from "../../src/history/model.ts";
+import { outcomeOf } from "../../src/history/wording.ts";
+import { EngineContext } from "../engine/engine.ts";
+import { estimateSize, rememberOwnSize } from "../terminal/size.ts";
+import { Button, IconButton } from "../ui/button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { Menu, MenuItem } from "../ui/menu.tsx";
+import { Badge, type Tone } from "../ui/status.tsx";
+import { messageOf } from "../ui/submission.ts";
+import { ToastContext } from "../ui/toast.tsx";
+
+/** Long enough for the browser to have begun saving. */
+const KEEP_DOWNLOAD_MS = 60_000;
+
+export function entryPath(id: string): string {
+  return `api/history/${encodeURIComponent(id)}`;
+}
+
+export function Outcome(props: { entry: SessionMetadata }): JSX.Element {
+  const tone = (): Tone => (props.entry.end_reason === null ? "success" : props.entry.exit_code ? "danger" : "neutral");
+  return <Badge tone={tone()}>{outcomeOf(props.entry).replace(/^./, (initial) => initial.toUpperCase())}</Badge>;
+}
+
+/** Open for a session that runs or can be woken; Resume for an ended conversation; and a menu. */
+export function EntryActions(props: { entry: SessionMetadata; onDeleted: () => unknown }): JSX.Element {
+  const { client, sessions, can } = useContext(EngineContext);
+  const toast = useContext(ToastContext);
+  const navigate = useNavigate();
+  const [deleting, setDeleting] = createSignal(false);
+  const [resuming, setResuming] = createSignal(false);
+  const inUse = (): boolean => sessions.list.some(({ id, exit_code }) => id === props.entry.id && exit_code === null);
+  const complain = (cause: unknown): void => toast(messageOf(cause), "danger");
+
+  async function resume(): Promise<void> {
+    const { name, resume_template, conversation_id, cwd, role, work_item } = props.entry;
+    const size = estimateSize();
+    setResuming(true);
+    const { id } = await sessions
+      .create({
+        ...{ name, role, template: resume_template, resume: conversation_id ?? undefined },
+        ...{ cwd: cwd ?? undefined, work_item: work_item ?? undefined, ...size },
+      })
+      .finally(() => setResuming(false));
+    rememberOwnSize(id, size);
+    navigate(`/t/${id}`);
+  }
+
+  // A link cannot carry the bearer.
+  async function save(route: "download" | "cast"): Promise<void> {
+    const response = await client.fetch(`${entryPath(props.entry.id)}/${route}`, {});
+    const download = /filename="(.*)"/.exec(response.headers.get("Content-Disposition") ?? "")?.[1] ?? "";
+    const href = URL.createObjectURL(await response.blob());
+    Object.assign(document.createElement("a"), { href, download }).click();
+    setTimeout(() => URL.revokeObjectURL(href), KEEP_DOWNLOAD_MS);
+  }
+
+  async function remove(): Promise<void> {
+    await client.request("DELETE", entryPath(props.entry.id));
+    await props.onDeleted();
+  }
+
+  return (
+    <div class="history-actions">
+      <Show when={can("sessions") && inUse()}>
+        <a class="button" data-variant="secondary" href={`#/t/${props.entry.id}`}>
+          Open
+        </a>
+      </Show>
+      <Show when={can("sessions") && !inUse() && props.entry.resume_template}>
+        <Button icon={RotateCcw} disabled={resuming()} onClick={() => resume().catch(complain)}>
+          Resume
+        </Button>
+      </Show>
+      <Menu
+        trigger={(attributes) => (
+          <IconButton icon={Ellipsis} label={`Actions for ${props.entry.name}`} {...attributes} />
+        )}
+      >
+        <MenuItem icon={Download} onSelect={() => save("download").catch(complain)}>
+          Download log
+        </MenuItem>
+        <MenuItem icon={Clapperboard} onSelect={() => save("cast").catch(complain)}>
+          Download asciicast
+        </MenuItem>
+        <Show when={can("history-write") && !inUse()}>
+          <hr />
+          <MenuItem icon={Trash2} destructive onSelect={() => setDeleting(true)}>
+            Delete…
+          </MenuItem>
+        </Show>
+      </Menu>
+      <Show when={deleting()}>
+        <Dialog
+          title={`Delete “${props.entry.name}”?`}
+          action="Delete"
+          destructive
+          onSubmit={remove}
+          onClose={() => setDeleting(false)}
+        >
+          <p class="muted">The session and its output are deleted. This cannot be undone.</p>
+        </Dialog>
+      </Show>
+    </div>
+  );
+}
