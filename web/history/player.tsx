@@ -66,7 +66,8 @@ export function Player(props: { recording: Recording; startAt: number | undefine
       <div class="player-controls">
         <IconButton icon={playing() ? Pause : Play} label={playing() ? "Pause" : "Play"} onClick={toggle} />
         <input
-          type="range" class="player-position"
+          type="range"
+          class="player-position"
           aria-label="Position"
           aria-valuetext={clockText(time())}
           min={0}
