@@ -73,8 +73,8 @@ test("a sleeping terminal keeps its screen, leaves the engine alone, and comes b
   await eventually(() => expect(agent.messages()).toContain("hello"));
 });
 
-test("a shell is hibernated only after a warning, and Stop says that it then deletes", async () => {
-  const id = await api.shell({ name: "plain" });
+test("a plain program is hibernated only after a warning, and Stop says that it then deletes", async () => {
+  const id = await api.start({ name: "plain", command: ["cat"] });
   const page = await newPage();
   await signIn(page, engine, "/sessions");
   await choose(page, "plain", "Hibernate");
@@ -89,6 +89,19 @@ test("a shell is hibernated only after a warning, and Stop says that it then del
   await choose(page, "plain", "Stop");
   await confirm(page, "Stop and delete");
   await heading(page, "No sessions yet");
+});
+
+test("a view-only link shows a sleeping session's screen, and finds it awake when asked", async () => {
+  const id = await api.run("echo life $$; read");
+  const { url } = await api.post(`/api/sessions/${id}/links`, {});
+  const page = await newPage();
+  await page.goto(`${engine.url}/${url}`);
+  await terminalShows(page, "life");
+  await api.post(`/api/sessions/${id}/hibernate`, { allow_shell: true });
+  await page.getByText("This session is hibernated.").waitFor();
+  const { pid } = await api.post(`/api/sessions/${id}/wake`);
+  await button(page, "Check again").click();
+  await terminalShows(page, `life ${pid}`);
 });
 
 test("the board follows memory, warns of too much, and sorts by it", async () => {
@@ -182,6 +195,8 @@ test("Usage follows the transcript, shows money only while all is priced, and ou
     replyLine("a", { input: 1000, output: 100 }),
     replyLine("b", { input: 3000, output: 200, timestamp: inAnHour }),
   );
+  // A silent session's transcript is seldom read.
+  await api.type(id, "x");
   await figure("Cost").getByText("7.00 USD").waitFor();
   expect(await figure("Turns").textContent()).toBe("2");
   expect(await figure("Context").textContent()).toBe("3K");

@@ -30,8 +30,8 @@ export function verdictOn(session: SessionSummary, ready: boolean, now: number):
 
   if (hibernation?.wake_error) return { attention: "hibernated", reason: `Could not wake: ${hibernation.wake_error}` };
   if (isAsleep(session)) {
-    const why = hibernation ? `. ${whyAsleep(hibernation)}` : "";
-    return { attention: "hibernated", reason: `Asleep for ${span(hibernation?.at)}${why}` };
+    const why = hibernation ? whyAsleep(hibernation) : "Hibernated";
+    return { attention: "hibernated", reason: `${why}, ${span(hibernation?.at)} ago` };
   }
   if (activity === "stopped") return { attention: "exited", reason: session.stop?.reason ?? "Stopped on request" };
   if (!session.alive) return { attention: "exited", reason: `Exit code ${session.exit_code ?? "unknown"}` };

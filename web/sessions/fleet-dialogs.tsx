@@ -9,6 +9,11 @@ import { budgetUse } from "../usage/figures.ts";
 import type { SessionDialogProps } from "./session-dialogs.tsx";
 import { BudgetFields, budgetFrom } from "./unattended-fields.tsx";
 
+const LEVELS = {
+  soft: "A limit is near.",
+  hard: "A limit was reached. Saving puts the budget in force again, so raise it first.",
+};
+
 export function BudgetDialog(props: SessionDialogProps): JSX.Element {
   const { sessions } = useContext(EngineContext);
   return (
@@ -20,8 +25,7 @@ export function BudgetDialog(props: SessionDialogProps): JSX.Element {
     >
       <Show when={props.session.budget}>
         <Notice tone={props.session.budget_level ? "warning" : "neutral"}>
-          {{ none: "", soft: "A limit is near. ", hard: "A limit was reached. " }[props.session.budget_level ?? "none"]}
-          {budgetUse(props.session)}.
+          {budgetUse(props.session)}. {props.session.budget_level && LEVELS[props.session.budget_level]}
         </Notice>
       </Show>
       <BudgetFields initial={props.session.budget} />

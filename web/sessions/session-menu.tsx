@@ -2,12 +2,12 @@ import { useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import {
   ChartColumn,
+  CirclePause,
   CircleStop,
   Ellipsis,
   Eye,
   FolderTree,
   Gauge,
-  Moon,
   Navigation,
   NavigationOff,
   Pencil,
@@ -91,7 +91,7 @@ export function SessionMenu(props: { session: SessionSummary }): JSX.Element {
         </Show>
         <hr />
         <Show when={props.session.alive && !props.session.conversation}>
-          <MenuItem icon={Moon} onSelect={() => ask("hibernate")}>
+          <MenuItem icon={CirclePause} onSelect={() => ask("hibernate")}>
             Hibernate…
           </MenuItem>
         </Show>

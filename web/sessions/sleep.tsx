@@ -1,6 +1,6 @@
 import "./sleep.css";
 import type { JSX } from "@solidjs/web";
-import { Moon, Sun } from "lucide";
+import { CirclePause, CirclePlay } from "lucide";
 import { type Accessor, createSignal, Show, useContext } from "solid-js";
 import type { Hibernation } from "../../src/sessions/fleet-model.ts";
 import type { SessionSummary } from "../../src/sessions/model.ts";
@@ -58,7 +58,7 @@ export function SleepButton(props: { session: SessionSummary }): JSX.Element {
     <Show when={can("sessions") && (asleep() || (props.session.alive && props.session.conversation))}>
       <IconButton
         class={{ wakes: asleep() }}
-        icon={asleep() ? Sun : Moon}
+        icon={asleep() ? CirclePlay : CirclePause}
         label={`${asleep() ? "Wake" : "Hibernate"} ${props.session.name}`}
         disabled={busy()}
         onClick={toggle}
@@ -70,7 +70,7 @@ export function SleepButton(props: { session: SessionSummary }): JSX.Element {
 export function WakeButton(props: { session: SessionSummary }): JSX.Element {
   const { busy, toggle } = createToggle(() => props.session);
   return (
-    <Button variant="primary" icon={Sun} disabled={busy()} onClick={toggle}>
+    <Button variant="primary" icon={CirclePlay} disabled={busy()} onClick={toggle}>
       Wake
     </Button>
   );

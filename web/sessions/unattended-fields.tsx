@@ -18,7 +18,8 @@ export function budgetFrom(fields: Fields): Budget {
 
 export function BudgetFields(props: { initial?: Budget }): JSX.Element {
   return (
-    <div class="budget-fields">
+    <fieldset class="budget-fields">
+      <legend>Budget</legend>
       <div class="field-pair">
         <For each={LIMITS}>
           {({ name, label, step }) => (
@@ -35,9 +36,9 @@ export function BudgetFields(props: { initial?: Budget }): JSX.Element {
         </For>
       </div>
       <p class="field-hint">
-        Near its budget of turns or context, the agent is told to commit and hand off. At any limit it is hibernated.
+        Near the limit on turns or context, the agent is told to commit and hand off. At any limit it is hibernated.
       </p>
-    </div>
+    </fieldset>
   );
 }
 
