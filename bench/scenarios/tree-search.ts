@@ -1,13 +1,14 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ECHO_SCRIPT } from "../link.ts";
+import { ECHO_SCRIPT, type Link } from "../link.ts";
 import { median, percentile } from "../rounds.ts";
-import type { Figure, Scenario } from "../scenario.ts";
+import type { Scenario } from "../scenario.ts";
 import { Engine } from "../subjects/engine.ts";
 
 const DIRECTORIES = 1000;
 const FILES_IN_EACH = 100;
-const PHASE_MS = 4000;
+const ROUNDS = 10;
+const QUIET_MS = 400;
 
 /** Each must walk the whole tree. Every name matches, which is the most work for the engine. */
 const SEARCHES = {
@@ -25,39 +26,40 @@ function plantTree(root: string): void {
   }
 }
 
-async function timesOf(work: () => Promise<unknown>): Promise<number[]> {
+async function keysDuring(typist: Link, work: Promise<unknown>): Promise<number[]> {
   const times: number[] = [];
-  const end = performance.now() + PHASE_MS;
-  for (let startedAt = performance.now(); startedAt < end; startedAt = performance.now()) {
-    await work();
-    times.push(performance.now() - startedAt);
-  }
+  const ended = Promise.allSettled([work]);
+  while (Bun.peek.status(ended) === "pending") times.push(await typist.timeKey());
+  await work;
   return times;
 }
 
 export const scenario: Scenario = {
-  title: "a key's round trip, while a tree of 100,000 files is searched again and again",
+  title: `a key's round trip while a tree of 100,000 files is searched, ${ROUNDS} times in turn`,
   async run(rig) {
     const engine = await Engine.start(rig);
     plantTree(join(rig.dir, "Working"));
     await using typist = await engine.open(ECHO_SCRIPT);
-    const type = async (name: string): Promise<Figure[]> => {
-      const keys = await timesOf(() => typist.timeKey());
-      return [
-        { label: `${name}: key, median`, value: median(keys), unit: "ms" },
-        { label: `${name}: key, 99th percentile`, value: percentile(keys, 99), unit: "ms", target: { atMost: 10 } },
-        { label: `${name}: key, slowest`, value: percentile(keys, 100), unit: "ms" },
-      ];
+    const search = async ({ path, results }: { path: string; results: number }): Promise<void> => {
+      const { length } = await engine.call<unknown[]>("GET", path);
+      if (length !== results) throw new Error(`${path} found ${length}, not ${results}`);
     };
-    const figures = await type("no search");
-    for (const [name, { path, results }] of Object.entries(SEARCHES)) {
-      const search = async (): Promise<void> => {
-        const { length } = await engine.call<unknown[]>("GET", path);
-        if (length !== results) throw new Error(`${path} found ${length}, not ${results}`);
-      };
-      const [keys, searches] = await Promise.all([type(name), timesOf(search)]);
-      figures.push(...keys, { label: `${name}: one search, median`, value: median(searches), unit: "ms" });
+    const phases = Object.entries({
+      "no search": () => Bun.sleep(QUIET_MS),
+      contents: () => search(SEARCHES.contents),
+      names: () => search(SEARCHES.names),
+    }).map(([name, work]) => ({ name, work, keys: [] as number[], took: [] as number[] }));
+    for (let round = 0; round < ROUNDS; round++) {
+      for (const { work, keys, took } of phases) {
+        const startedAt = performance.now();
+        keys.push(...(await keysDuring(typist, work())));
+        took.push(performance.now() - startedAt);
+      }
     }
-    return figures;
+    return phases.flatMap(({ name, keys, took }) => [
+      { label: `${name}: key, median`, value: median(keys), unit: "ms" },
+      { label: `${name}: key, 99th percentile`, value: percentile(keys, 99), unit: "ms", target: { atMost: 10 } },
+      ...(name in SEARCHES ? [{ label: `${name}: one search, median`, value: median(took), unit: "ms" }] : []),
+    ]);
   },
 };

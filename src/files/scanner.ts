@@ -6,7 +6,7 @@ import type { Place } from "../platform/workspace.ts";
 
 const MAX_AT_ONCE = 8;
 const DEADLINE_S = 25;
-/** About a tenth of a millisecond's parsing, after which a keystroke may have its turn. */
+/** A few hundred paths, after which a keystroke may have its turn. */
 const SLICE_BYTES = 8192;
 const MAX_FIELD_BYTES = 8192;
 const MAX_COMPLAINT_CHARACTERS = 4096;

@@ -17,7 +17,7 @@ export function SidePanel(): JSX.Element {
   let field!: HTMLInputElement;
 
   function onShortcut(event: KeyboardEvent): void {
-    if (event.key !== "p" || !(event.ctrlKey || event.metaKey)) return;
+    if (event.defaultPrevented || event.key !== "p" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     field.focus();
     field.select();
