@@ -56,6 +56,7 @@ test("an agent's admin token is not offered what takes a person", async () => {
   expect(await page.getByRole("menuitem").allTextContents()).toEqual([
     "Rename…",
     "Work item…",
+    "Files",
     "Hibernate…",
     "Stop…",
     "Remove…",

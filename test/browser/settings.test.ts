@@ -30,7 +30,9 @@ afterAll(() => engine.dispose());
 async function openSection(who, title, options = {}) {
   const page = await newPage({ expectedErrors: new RegExp(`${REFUSALS.source}|${OUTAGE_ERRORS.source}`), ...options });
   await signIn(page, who);
-  await page.getByRole("link", { name: "Settings" }).click();
+  const onPhone = options.device === PHONE;
+  if (onPhone) await page.getByRole("button", { name: "More" }).click();
+  await page.getByRole(onPhone ? "menuitem" : "link", { name: "Settings" }).click();
   await page.getByRole("link", { name: title, exact: true }).click();
   return page;
 }
