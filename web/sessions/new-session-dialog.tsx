@@ -4,6 +4,7 @@ import { split } from "shlex";
 import { createSignal, For, Show, useContext } from "solid-js";
 import type { PublicConfig } from "../../src/server/status-model.ts";
 import { EngineContext } from "../engine/engine.ts";
+import { WorktreeFields, worktreeSpecFrom } from "../git/worktree-fields.tsx";
 import { estimateSize, rememberOwnSize } from "../terminal/size.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { createDraft } from "../ui/draft.ts";
@@ -48,6 +49,7 @@ export function NewSessionDialog(props: { onClose: () => void }): JSX.Element {
       cwd: cwd().trim() || (template()?.cwd ?? undefined),
       ...(argv.length > 0 ? { command: argv, env: template()?.env } : { template: template()?.name }),
       ...agentSpecFrom(fields),
+      worktree: worktreeSpecFrom(fields),
       ...size,
     });
     if (isAgent()) task.set("");
@@ -82,6 +84,7 @@ export function NewSessionDialog(props: { onClose: () => void }): JSX.Element {
         hint={`Inside ${workspace()}`}
         onInput={(event) => setCwd(event.currentTarget.value)}
       />
+      <WorktreeFields />
       <Show
         when={isAgent()}
         fallback={

@@ -10,7 +10,7 @@ import {
   Gauge,
   Navigation,
   NavigationOff,
-  Pencil,
+  FileDiff, Pencil,
   Pin,
   PinOff,
   Share2,
@@ -22,6 +22,7 @@ import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { isAsleep } from "../engine/sessions.ts";
 import { filesRoute } from "../files/files-api.ts";
+import { changesOfSession } from "../git/links.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Menu, MenuItem } from "../ui/menu.tsx";
 import { messageOf } from "../ui/submission.ts";
@@ -32,8 +33,8 @@ import { type SessionAction, SessionDialogsContext } from "./session-dialogs.tsx
 export function SessionMenu(props: { session: SessionSummary }): JSX.Element {
   const engine = useContext(EngineContext);
   const dialogs = useContext(SessionDialogsContext);
-  const ask = (kind: SessionAction): void => dialogs.open({ kind, session: { ...props.session } });
   const navigate = useNavigate();
+  const ask = (kind: SessionAction): void => dialogs.open({ kind, session: { ...props.session } });
   const toast = useContext(ToastContext);
   const report = (change: Promise<void>): void => void change.catch((cause) => toast(messageOf(cause), "danger"));
   const lives = (): boolean => props.session.alive || isAsleep(props.session);
@@ -45,6 +46,9 @@ export function SessionMenu(props: { session: SessionSummary }): JSX.Element {
           <IconButton icon={Ellipsis} label={`Actions for ${props.session.name}`} {...attributes} />
         )}
       >
+        <MenuItem icon={FileDiff} onSelect={() => navigate(changesOfSession(props.session))}>
+          Changes
+        </MenuItem>
         <MenuItem icon={Pencil} onSelect={() => ask("rename")}>
           Rename…
         </MenuItem>

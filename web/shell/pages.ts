@@ -1,4 +1,4 @@
-import { FolderTree, History, type IconNode, Inbox, LayoutGrid, ScrollText, Settings, SquareTerminal } from "lucide";
+import { FolderTree, GitBranch, History, type IconNode, Inbox, LayoutGrid, ScrollText, Settings, SquareTerminal } from "lucide";
 import { type Component, lazy } from "solid-js";
 import { AuditPage } from "../audit/audit-page.tsx";
 import type { Engine, Need } from "../engine/engine.ts";
@@ -35,6 +35,12 @@ export const PAGES: PageEntry[] = [
     component: lazy(() => import("../files/files-page.tsx")),
     nav: { label: "Files", icon: FolderTree, needs: "sessions" },
   },
+  {
+    path: "/git",
+    component: lazy(() => import("../git/repositories-page.tsx")),
+    nav: { label: "Git", icon: GitBranch, needs: "sessions" },
+  },
+  { path: "/git/changes", component: lazy(() => import("../git/changes-page.tsx")) },
   {
     path: "/history",
     component: lazy(() => import("../history/history-page.tsx")),

@@ -1,0 +1,74 @@
+import { afterAll, expect, test } from "bun:test";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { choose, confirm, DESKTOP, PHONE, signIn, terminalShows, useBrowser } from "../support/browser.ts";
+import { startEngine } from "../support/engine.ts";
+import { eventually } from "../support/eventually.ts";
+import { installOutlineAgent } from "../support/outline-agent.ts";
+import { git, repositoryWith, writeFiles } from "../support/repositories.ts";
+
+const newPage = useBrowser();
+const engine = await startEngine({ prepare: installOutlineAgent });
+afterAll(() => engine.dispose());
+
+const cart = (total) => `export function total(items) {\n  return ${total};\n}\n`;
+const shop = repositoryWith(join(engine.workspace, "shop"), { "src/cart.js": cart("0") });
+
+test.each([
+  ["desktop", DESKTOP],
+  ["phone", PHONE],
+])("on a %s, an agent's work in a new worktree is read, commented on and committed", async (name, device) => {
+  const page = await newPage({ device });
+  const field = (label) => page.getByLabel(label, { exact: true });
+  const press = (label) => page.getByRole("button", { name: label, exact: true }).last().click();
+  const diff = page.getByRole("region", { name: "Diff" });
+  await signIn(page, engine, "/sessions");
+  await press("New session");
+  await field("Name").fill(name);
+  await field("Template").selectOption("Claude Code (protected)");
+  await field("Directory").fill("shop");
+  await field("Work in").selectOption("A new git worktree");
+  await confirm(page, "Start");
+  await terminalShows(page, "for shortcuts");
+  const { id, cwd } = (await engine.api.get("/api/sessions")).at(-1);
+  writeFiles(cwd, { "src/cart.js": cart("items.length"), "<b> #1.txt": "scratch\n" });
+
+  await choose(page, name, "Changes");
+  await page.getByRole("link", { name: "cart.js" }).click();
+  await diff.getByText("items.length").waitFor();
+  expect(await diff.locator(".cm-editor").count()).toBe(device === PHONE ? 1 : 2);
+  for (const [code, comment] of Object.entries({ "return 0": "Keep this for no items.", length: "Sum the prices." })) {
+    await diff.locator(".cm-line, .cm-deletedLine", { hasText: code }).last().click();
+    await field("Comment").fill(comment);
+    await confirm(page, "Save");
+    await diff.getByRole("button", { name: comment }).waitFor();
+  }
+  await page.reload();
+  await press("Review and send");
+  await confirm(page, "Send");
+  await eventually(async () =>
+    expect((await Bun.file(join(engine.home, `record-${id}`)).json()).message.split("\n")).toEqual([
+      ...["Please address these review comments on your changes.", ""],
+      ...["src/cart.js:2 (before the change)", "> return 0;", "Keep this for no items.", ""],
+      ...["src/cart.js:2", "> return items.length;", "Sum the prices."],
+    ]),
+  );
+
+  writeFiles(cwd, { "src/cart.js": cart("sum(items)") });
+  await press("Stage src/cart.js");
+  await diff.getByText("sum(items)").waitFor();
+  if (device === PHONE) await page.getByRole("link", { name: "Back" }).click();
+  await press("Discard <b> #1.txt");
+  expect(existsSync(join(cwd, "<b> #1.txt"))).toBe(true);
+  await confirm(page, "Discard");
+  await field("Commit message").fill("Sum the cart");
+  await press("Commit 1 file");
+  await page.getByText("Everything is committed.").waitFor();
+  expect(git(shop, "show", "--format=%s", "--name-only", name)).toBe("Sum the cart\n\nsrc/cart.js");
+
+  await page.getByRole("link", { name: "Log", exact: true }).click();
+  await page.getByText("Sum the cart").waitFor();
+  await page.getByRole("link", { name: "Since main" }).click();
+  await page.getByRole("link", { name: "cart.js" }).click();
+  await diff.getByText("sum(items)").waitFor();
+});

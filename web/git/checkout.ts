@@ -1,0 +1,61 @@
+import { type Accessor, createContext, createSignal, onSettled, useContext } from "solid-js";
+import type { GitOp, GitOpResult, GitStatus } from "../../src/git/model.ts";
+import { EngineContext } from "../engine/engine.ts";
+import { createQuery, type Query } from "../engine/query.tsx";
+import { queryText } from "./links.ts";
+
+/** A file that changes raises no event. */
+const POLL_MS = 3000;
+
+/** One repository or worktree, as the parts of its page share it. */
+export type Checkout = {
+  repo: string;
+  status: Query<GitStatus>;
+  busy: Accessor<boolean>;
+  /** A git route's reply, kept current for as long as the calling component lives. */
+  watch<Reply>(route: string, fields?: Record<string, string | undefined>): Query<Reply>;
+  run(request: GitOp): Promise<GitOpResult>;
+};
+
+export const CheckoutContext = createContext<Checkout>();
+
+export function createCheckout(repo: string): Checkout {
+  const { client } = useContext(EngineContext);
+  const [busy, setBusy] = createSignal(false);
+  const watched = new Set<() => Promise<void>>();
+  const reloadAll = (): Promise<unknown> => Promise.all([...watched].map((reload) => reload()));
+
+  function watch<Reply>(route: string, fields: Record<string, string | undefined> = {}): Query<Reply> {
+    const query = createQuery<Reply>(() => `api/git/${route}?${queryText({ repo, ...fields })}`);
+    onSettled(() => {
+      watched.add(query.reload);
+      return () => void watched.delete(query.reload);
+    });
+    return query;
+  }
+
+  async function run(request: GitOp): Promise<GitOpResult> {
+    setBusy(true);
+    try {
+      // Without the client's usual deadline, since a commit waits for its hooks.
+      const response = await client.fetch("api/git/op", { method: "POST", body: JSON.stringify({ ...request, repo }) });
+      return await response.json();
+    } finally {
+      await reloadAll();
+      setBusy(false);
+    }
+  }
+
+  onSettled(() => {
+    let reading = false;
+    const timer = setInterval(async () => {
+      if (reading || document.hidden) return;
+      reading = true;
+      await reloadAll();
+      reading = false;
+    }, POLL_MS);
+    return () => clearInterval(timer);
+  });
+
+  return { repo, status: watch("status"), busy, watch, run };
+}

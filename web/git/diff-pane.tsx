@@ -1,0 +1,134 @@
+import "./diff.css";
+import type { Extension } from "@codemirror/state";
+import type { JSX } from "@solidjs/web";
+import { Binary, ChevronDown, ChevronUp, Columns2, Equal, Rows2 } from "lucide";
+import { createEffect, createMemo, createSignal, Match, onSettled, Show, Switch, untrack, useContext } from "solid-js";
+import type { GitDiff } from "../../src/git/model.ts";
+import { Answered } from "../engine/query.tsx";
+import { highlighting } from "../files/editor-setup.ts";
+import { IconButton } from "../ui/button.tsx";
+import { EmptyState } from "../ui/states.tsx";
+import { CheckoutContext } from "./checkout.ts";
+import { CommentDialog } from "./comment-dialogs.tsx";
+import type { Anchor, Comment, Comments } from "./comments.ts";
+import { createDiffEditor, type DiffEditor } from "./diff-editor.ts";
+import { FileActions, FileName } from "./file-list.tsx";
+import { type ChangedFile, sidesOf } from "./files.ts";
+
+const LAYOUT_KEY = "vogt.diff-layout";
+
+type DiffPaneProps = {
+  file: ChangedFile;
+  comments: Comments;
+  onPrevious?: () => void;
+  onNext?: () => void;
+};
+
+/** For one file: show another in a new pane. */
+export function DiffPane(props: DiffPaneProps): JSX.Element {
+  const diff = useContext(CheckoutContext).watch<GitDiff>("diff", untrack(() => sidesOf(props.file)));
+  const [layout, setLayout] = createSignal(localStorage.getItem(LAYOUT_KEY) ?? (innerWidth < 1200 ? "inline" : "split"));
+  const [picked, setPicked] = createSignal<Anchor>();
+  const withoutReturns = (text: string): string => text.replaceAll("\r\n", "\n");
+
+  function toggleLayout(): void {
+    const next = layout() === "split" ? "inline" : "split";
+    localStorage.setItem(LAYOUT_KEY, next);
+    setLayout(next);
+  }
+
+  return (
+    <section class="diff-pane" aria-label="Diff">
+      <header>
+        <FileName file={props.file} />
+        <FileActions file={props.file} />
+        <IconButton
+          icon={layout() === "split" ? Rows2 : Columns2}
+          label={layout() === "split" ? "Show inline" : "Show side by side"}
+          onClick={toggleLayout}
+        />
+        <IconButton icon={ChevronUp} label="Previous file" disabled={!props.onPrevious} onClick={() => props.onPrevious?.()} />
+        <IconButton icon={ChevronDown} label="Next file" disabled={!props.onNext} onClick={() => props.onNext?.()} />
+      </header>
+      <Answered query={diff}>
+        {(reply) => (
+          <Switch>
+            <Match when={reply().is_binary}>
+              <EmptyState icon={Binary} title="Not text" text="This file cannot be compared line by line." />
+            </Match>
+            <Match when={withoutReturns(reply().head) === withoutReturns(reply().current)}>
+              <EmptyState
+                icon={Equal}
+                title="No line has changed"
+                text={reply().head === reply().current ? "The text is the same." : "Only the line endings differ."}
+              />
+            </Match>
+            <Match when={true}>
+              <DiffView
+                diff={reply()}
+                sideBySide={layout() === "split"}
+                comments={props.comments.all().filter(({ path }) => path === props.file.path)}
+                hints={props.comments.all().length === 0}
+                onPick={setPicked}
+              />
+            </Match>
+          </Switch>
+        )}
+      </Answered>
+      <Show when={picked()} keyed>
+        {(anchor) => (
+          <CommentDialog
+            place={{ ...anchor, path: props.file.path }}
+            comments={props.comments}
+            onClose={() => setPicked(undefined)}
+          />
+        )}
+      </Show>
+    </section>
+  );
+}
+
+function DiffView(props: {
+  diff: GitDiff;
+  sideBySide: boolean;
+  hints: boolean;
+  comments: Comment[];
+  onPick: (anchor: Anchor) => void;
+}): JSX.Element {
+  let parent!: HTMLDivElement;
+  const [editor, setEditor] = createSignal<DiffEditor>();
+  // Each poll brings a new reply. Only a new text may rebuild the view.
+  const before = createMemo(() => props.diff.head);
+  const after = createMemo(() => props.diff.current);
+  const comments = createMemo(() => props.comments, { equals: (a, b) => JSON.stringify(a) === JSON.stringify(b) });
+  const [language, setLanguage] = createSignal<Extension>();
+  onSettled(() => void highlighting(props.diff.path).then(setLanguage));
+  let scrolled = 0;
+  createEffect(
+    () => ({ before: before(), after: after(), sideBySide: props.sideBySide, language: language() }),
+    ({ language, ...shown }) => {
+      if (!language) return;
+      // A new or deleted file has only one side.
+      const sideBySide = shown.sideBySide && shown.before !== "" && shown.after !== "";
+      const made = createDiffEditor({ ...shown, sideBySide, parent, language, onPick: (at) => props.onPick(at) });
+      parent.scrollTop = scrolled;
+      setEditor(made);
+      return () => {
+        scrolled = parent.scrollTop;
+        made.destroy();
+      };
+    },
+  );
+  createEffect(
+    () => ({ made: editor(), all: comments() }),
+    ({ made, all }) => made?.show(all),
+  );
+  return (
+    <>
+      <div ref={parent} class={["diff", { "diff-of-new": before() === "" }]} />
+      <Show when={props.hints}>
+        <p class="diff-hint muted">Choose a line to comment on it.</p>
+      </Show>
+    </>
+  );
+}
