@@ -15,8 +15,8 @@ const MAX_SETUP_BYTES = 64 * 1024;
 
 /** $1 is the worktree, $2 the commands, $3 a file that tells the engine of a failure; the program follows. */
 const SETUP_THEN_PROGRAM = `trap : INT
-printf '\\033[2mSetting up the worktree\\033[0m\\n'
-(cd "$1" && exec /bin/sh -exc "$2") || {
+printf '\\033[2mSetting up the worktree:\\n%s\\033[0m\\n' "$2"
+(cd "$1" && exec /bin/sh -ec "$2") || {
   code=$?; : > "$3"
   printf '\\033[31mThe set-up failed with exit code %s, so the program was not started.\\033[0m\\n' "$code"
   exit "$code"

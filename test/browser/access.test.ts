@@ -54,10 +54,10 @@ test("an agent's admin token is not offered what takes a person", async () => {
   await signIn(page, await withToken(engine.api, ["admin"]), "/sessions");
   await page.getByRole("button", { name: "Actions for build" }).click();
   expect(await page.getByRole("menuitem").allTextContents()).toEqual([
-    "Changes",
     "Rename…",
     "Work item…",
     "Files",
+    "Changes",
     "Hibernate…",
     "Stop…",
     "Remove…",

@@ -13,14 +13,14 @@ import { Menu, MenuItem } from "../ui/menu.tsx";
 import { Page } from "../ui/page.tsx";
 import { EmptyState } from "../ui/states.tsx";
 import { CheckoutContext, createCheckout } from "./checkout.ts";
-import { CommentsBar } from "./comment-dialogs.tsx";
+import { CommentDialog, CommentsBar } from "./comment-dialogs.tsx";
 import { createComments } from "./comments.ts";
 import { DiscardContext } from "./file-list.tsx";
 import type { ChangedFile } from "./files.ts";
 import { BranchDialog, DiscardDialog, RemoveWorktreeDialog } from "./git-dialogs.tsx";
 import { type ChangesQuery, changesPath } from "./links.ts";
-import { sessionsIn } from "./sessions-in.ts";
 import { Review } from "./review.tsx";
+import { sessionsIn } from "./sessions-in.ts";
 
 export default function ChangesPage(): JSX.Element {
   const [query] = useSearchParams<ChangesQuery>();
@@ -63,10 +63,18 @@ function Changes(props: { repo: string }): JSX.Element {
         actions={
           <>
             <Show when={session()}>
-              <IconButton icon={SquareTerminal} label="Open the terminal" onClick={() => navigate(`/t/${query.session}`)} />
+              <IconButton
+                icon={SquareTerminal}
+                label="Open the terminal"
+                onClick={() => navigate(`/t/${query.session}`)}
+              />
             </Show>
             <Show when={status() && engine.can("person")}>
-              <Menu trigger={(attributes) => <IconButton icon={Ellipsis} label="Actions for this checkout" {...attributes} />}>
+              <Menu
+                trigger={(attributes) => (
+                  <IconButton icon={Ellipsis} label="Actions for this checkout" {...attributes} />
+                )}
+              >
                 <MenuItem icon={GitBranch} onSelect={() => setDialog("branch")}>
                   Switch branch…
                 </MenuItem>
@@ -84,7 +92,9 @@ function Changes(props: { repo: string }): JSX.Element {
           {(reply) => (
             <Show
               when={reply().is_repo}
-              fallback={<EmptyState icon={FolderX} title="Not a repository" text="Git does not track this directory." />}
+              fallback={
+                <EmptyState icon={FolderX} title="Not a repository" text="Git does not track this directory." />
+              }
             >
               <DiscardContext value={setDiscarding}>
                 <Review status={reply()} comments={comments} />
@@ -93,6 +103,9 @@ function Changes(props: { repo: string }): JSX.Element {
             </Show>
           )}
         </Answered>
+        <Show when={comments.editing()} keyed>
+          {(place) => <CommentDialog place={place} comments={comments} onClose={() => comments.edit(undefined)} />}
+        </Show>
         <Show when={discarding()} keyed>
           {(file) => <DiscardDialog file={file} onClose={() => setDiscarding(undefined)} />}
         </Show>

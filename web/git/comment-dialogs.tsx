@@ -10,18 +10,14 @@ import { Icon } from "../ui/icon.tsx";
 import { Notice } from "../ui/states.tsx";
 import type { Fields } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
-import { type Comment, type Comments, isOnSameLine, placeOf, promptOf } from "./comments.ts";
+import { type Comments, isOnSameLine, type Place, placeOf, promptOf } from "./comments.ts";
 import { counted } from "./files.ts";
 
 export function submitOnModEnter(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.form?.requestSubmit();
 }
 
-export function CommentDialog(props: {
-  place: Omit<Comment, "text">;
-  comments: Comments;
-  onClose: () => void;
-}): JSX.Element {
+export function CommentDialog(props: { place: Place; comments: Comments; onClose: () => void }): JSX.Element {
   const written = untrack(() => props.comments.all().find((other) => isOnSameLine(other, props.place))?.text);
   return (
     <Dialog
@@ -82,7 +78,12 @@ function SendDialog(props: { comments: Comments; agents: SessionSummary[]; onClo
   }
 
   return (
-    <Dialog title="Your comments" action={props.agents.length > 0 ? "Send" : "Copy"} onSubmit={send} onClose={props.onClose}>
+    <Dialog
+      title="Your comments"
+      action={props.agents.length > 0 ? "Send" : "Copy"}
+      onSubmit={send}
+      onClose={props.onClose}
+    >
       <ul class="comment-list">
         <For each={props.comments.all()}>
           {(comment) => (
@@ -109,7 +110,7 @@ function SendDialog(props: { comments: Comments; agents: SessionSummary[]; onClo
   );
 }
 
-function Quote(props: { of: Omit<Comment, "text"> }): JSX.Element {
+function Quote(props: { of: Place }): JSX.Element {
   return (
     <div class="comment-quote mono">
       <span class="muted">{placeOf(props.of)}</span>

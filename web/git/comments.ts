@@ -1,4 +1,4 @@
-import { type Accessor, createMemo } from "solid-js";
+import { type Accessor, createMemo, createSignal } from "solid-js";
 import { createDraft } from "../ui/draft.ts";
 
 export const MAX_QUOTED_CHARS = 200;
@@ -6,21 +6,28 @@ export const MAX_QUOTED_CHARS = 200;
 export type Side = "old" | "new";
 /** `code` is the start of the line, by which it is found again once the file has changed. */
 export type Anchor = { side: Side; line: number; code: string };
-export type Comment = Anchor & { path: string; text: string };
+export type Place = Anchor & { path: string };
+export type Comment = Place & { text: string };
 
 export type Comments = {
   all: Accessor<Comment[]>;
   /** Replaces the comment on the same line. Blank text removes it. */
   put(comment: Comment): void;
   clear(): void;
+  /** The line that a comment is being written for. Kept apart from its diff, which may go meanwhile. */
+  editing: Accessor<Place | undefined>;
+  edit(place: Place | undefined): void;
 };
 
 /** They outlast a reload of the tab. */
 export function createComments(repo: Accessor<string | undefined>): Comments {
   const draft = createDraft(() => `review:${repo()}`);
   const all = createMemo<Comment[]>(() => JSON.parse(draft.text() || "[]"));
+  const [editing, edit] = createSignal<Place>();
   return {
     all,
+    editing,
+    edit,
     put(comment) {
       const others = all().filter((other) => !isOnSameLine(other, comment));
       const kept = comment.text.trim() ? [...others, comment] : others;
@@ -30,18 +37,16 @@ export function createComments(repo: Accessor<string | undefined>): Comments {
   };
 }
 
-export function isOnSameLine(a: Omit<Comment, "text">, b: Omit<Comment, "text">): boolean {
+export function isOnSameLine(a: Place, b: Place): boolean {
   return a.path === b.path && a.side === b.side && a.line === b.line && a.code === b.code;
 }
 
-export function placeOf({ path, side, line }: Omit<Comment, "text">): string {
+export function placeOf({ path, side, line }: Place): string {
   return `${path}:${line}${side === "old" ? " (before the change)" : ""}`;
 }
 
 /** A file's text may hold control characters, which a terminal would take for keys. */
 export function promptOf(comments: Comment[]): string {
   const parts = comments.map((comment) => `${placeOf(comment)}\n> ${comment.code.trim()}\n${comment.text.trim()}`);
-  return ["Please address these review comments on your changes.", ...parts]
-    .join("\n\n")
-    .replace(/[^\P{Cc}\n]/gu, " ");
+  return ["Please address these review comments on your changes.", ...parts].join("\n\n").replace(/[^\P{Cc}\n]/gu, " ");
 }

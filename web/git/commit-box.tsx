@@ -29,7 +29,11 @@ export function CommitBox(props: { staged: number }): JSX.Element {
         onKeyDown={submitOnModEnter}
       />
       <Show when={submission.error()}>{(error) => <Notice tone="danger">{error()}</Notice>}</Show>
-      <Button type="submit" variant={props.staged > 0 ? "primary" : "secondary"} disabled={busy() || props.staged === 0}>
+      <Button
+        type="submit"
+        variant={props.staged > 0 ? "primary" : "secondary"}
+        disabled={busy() || props.staged === 0}
+      >
         {props.staged > 0 ? `Commit ${counted(props.staged, "file")}` : "Stage files to commit them"}
       </Button>
     </form>

@@ -9,7 +9,6 @@ import { highlighting } from "../files/editor-setup.ts";
 import { IconButton } from "../ui/button.tsx";
 import { EmptyState } from "../ui/states.tsx";
 import { CheckoutContext } from "./checkout.ts";
-import { CommentDialog } from "./comment-dialogs.tsx";
 import type { Anchor, Comment, Comments } from "./comments.ts";
 import { createDiffEditor, type DiffEditor } from "./diff-editor.ts";
 import { FileActions, FileName } from "./file-list.tsx";
@@ -26,9 +25,13 @@ type DiffPaneProps = {
 
 /** For one file: show another in a new pane. */
 export function DiffPane(props: DiffPaneProps): JSX.Element {
-  const diff = useContext(CheckoutContext).watch<GitDiff>("diff", untrack(() => sidesOf(props.file)));
-  const [layout, setLayout] = createSignal(localStorage.getItem(LAYOUT_KEY) ?? (innerWidth < 1200 ? "inline" : "split"));
-  const [picked, setPicked] = createSignal<Anchor>();
+  const diff = useContext(CheckoutContext).watch<GitDiff>(
+    "diff",
+    untrack(() => sidesOf(props.file)),
+  );
+  const [layout, setLayout] = createSignal(
+    localStorage.getItem(LAYOUT_KEY) ?? (innerWidth < 1200 ? "inline" : "split"),
+  );
   const withoutReturns = (text: string): string => text.replaceAll("\r\n", "\n");
 
   function toggleLayout(): void {
@@ -47,7 +50,12 @@ export function DiffPane(props: DiffPaneProps): JSX.Element {
           label={layout() === "split" ? "Show inline" : "Show side by side"}
           onClick={toggleLayout}
         />
-        <IconButton icon={ChevronUp} label="Previous file" disabled={!props.onPrevious} onClick={() => props.onPrevious?.()} />
+        <IconButton
+          icon={ChevronUp}
+          label="Previous file"
+          disabled={!props.onPrevious}
+          onClick={() => props.onPrevious?.()}
+        />
         <IconButton icon={ChevronDown} label="Next file" disabled={!props.onNext} onClick={() => props.onNext?.()} />
       </header>
       <Answered query={diff}>
@@ -69,21 +77,12 @@ export function DiffPane(props: DiffPaneProps): JSX.Element {
                 sideBySide={layout() === "split"}
                 comments={props.comments.all().filter(({ path }) => path === props.file.path)}
                 hints={props.comments.all().length === 0}
-                onPick={setPicked}
+                onPick={(anchor) => props.comments.edit({ ...anchor, path: props.file.path })}
               />
             </Match>
           </Switch>
         )}
       </Answered>
-      <Show when={picked()} keyed>
-        {(anchor) => (
-          <CommentDialog
-            place={{ ...anchor, path: props.file.path }}
-            comments={props.comments}
-            onClose={() => setPicked(undefined)}
-          />
-        )}
-      </Show>
     </section>
   );
 }

@@ -31,7 +31,11 @@ export function Review(props: { status: GitStatus; comments: Comments }): JSX.El
     const candidates = files().filter(({ path }) => path === query.file);
     return candidates.find(({ group }) => group === query.in) ?? candidates[0];
   });
-  const selected = (): ChangedFile | undefined => named() ?? (innerWidth < 760 ? undefined : files()[0]);
+  // A wide screen has room for a diff that nobody asked for. It stays when other files change.
+  const selected = createMemo<ChangedFile | undefined>(
+    (before) =>
+      named() ?? (innerWidth < 760 ? undefined : (files().find(({ path }) => path === before?.path) ?? files()[0])),
+  );
   const pathTo = (fields: ChangesQuery): string => changesPath({ repo: query.repo, session: query.session, ...fields });
   const pathOf = ({ path, group }: ChangedFile): string => pathTo({ tab: query.tab, file: path, in: group });
   const hrefOf = (file: ChangedFile): string => `#${pathOf(file)}`;
@@ -53,7 +57,11 @@ export function Review(props: { status: GitStatus; comments: Comments }): JSX.El
         <nav aria-label="Views">
           <For each={tabs()} keyed={([tab]) => tab}>
             {(tab) => (
-              <a class="truncate" href={`#${pathTo({ tab: tab()[0] })}`} aria-current={query.tab === tab()[0] ? "page" : undefined}>
+              <a
+                class="truncate"
+                href={`#${pathTo({ tab: tab()[0] })}`}
+                aria-current={query.tab === tab()[0] ? "page" : undefined}
+              >
                 {tab()[1]}
               </a>
             )}
@@ -68,7 +76,10 @@ export function Review(props: { status: GitStatus; comments: Comments }): JSX.El
               {(changes) => (
                 <Answered query={changes()}>
                   {(reply) => (
-                    <Show when={files().length > 0} fallback={<Unchanged text={`Nothing differs from ${reply().base}.`} />}>
+                    <Show
+                      when={files().length > 0}
+                      fallback={<Unchanged text={`Nothing differs from ${reply().base}.`} />}
+                    >
                       <FileList
                         title={`Files, over ${counted(reply().commits, "commit")}`}
                         files={files()}
@@ -84,8 +95,20 @@ export function Review(props: { status: GitStatus; comments: Comments }): JSX.El
               <Unchanged text="Everything is committed." />
             </Match>
             <Match when={true}>
-              <FileList title="Staged" forAll="unstage" files={inGroup("staged")} selected={selected()} hrefOf={hrefOf} />
-              <FileList title="Not staged" forAll="stage" files={inGroup("unstaged")} selected={selected()} hrefOf={hrefOf} />
+              <FileList
+                title="Staged"
+                forAll="unstage"
+                files={inGroup("staged")}
+                selected={selected()}
+                hrefOf={hrefOf}
+              />
+              <FileList
+                title="Not staged"
+                forAll="stage"
+                files={inGroup("unstaged")}
+                selected={selected()}
+                hrefOf={hrefOf}
+              />
             </Match>
           </Switch>
           <Show when={query.tab ? query.tab === "base" && since?.reply()?.truncated : props.status.truncated}>
@@ -97,11 +120,19 @@ export function Review(props: { status: GitStatus; comments: Comments }): JSX.El
         </Show>
       </div>
       <div class="review-diff">
-        <Show when={selected()} fallback={<EmptyState icon={FileDiff} title="No diff" text="Changed files show here." />}>
+        <Show
+          when={selected()}
+          fallback={<EmptyState icon={FileDiff} title="No diff" text="Changed files show here." />}
+        >
           {(file) => (
             <Show when={JSON.stringify(sidesOf(file()))} keyed>
               {(_sides) => (
-                <DiffPane file={file()} comments={props.comments} onPrevious={step(file(), -1)} onNext={step(file(), 1)} />
+                <DiffPane
+                  file={file()}
+                  comments={props.comments}
+                  onPrevious={step(file(), -1)}
+                  onNext={step(file(), 1)}
+                />
               )}
             </Show>
           )}
@@ -126,7 +157,8 @@ function Log(): JSX.Element {
               <li>
                 <p>{commit().subject}</p>
                 <p class="muted">
-                  <code title={commit().hash}>{commit().short}</code> · {commit().author} · <Age since={commit().date} />
+                  <code title={commit().hash}>{commit().short}</code> · {commit().author} ·{" "}
+                  <Age since={commit().date} />
                 </p>
               </li>
             )}

@@ -6,11 +6,12 @@ import {
   CircleStop,
   Ellipsis,
   Eye,
+  FileDiff,
   FolderTree,
   Gauge,
   Navigation,
   NavigationOff,
-  FileDiff, Pencil,
+  Pencil,
   Pin,
   PinOff,
   Share2,
@@ -46,9 +47,6 @@ export function SessionMenu(props: { session: SessionSummary }): JSX.Element {
           <IconButton icon={Ellipsis} label={`Actions for ${props.session.name}`} {...attributes} />
         )}
       >
-        <MenuItem icon={FileDiff} onSelect={() => navigate(changesOfSession(props.session))}>
-          Changes
-        </MenuItem>
         <MenuItem icon={Pencil} onSelect={() => ask("rename")}>
           Rename…
         </MenuItem>
@@ -66,6 +64,9 @@ export function SessionMenu(props: { session: SessionSummary }): JSX.Element {
         <hr />
         <MenuItem icon={FolderTree} onSelect={() => navigate(filesRoute({ dir: props.session.cwd }))}>
           Files
+        </MenuItem>
+        <MenuItem icon={FileDiff} onSelect={() => navigate(changesOfSession(props.session))}>
+          Changes
         </MenuItem>
         <Show when={hasAgent()}>
           <MenuItem icon={ChartColumn} onSelect={() => navigate(usagePath(props.session.id))}>

@@ -1,4 +1,14 @@
-import { FolderTree, GitBranch, History, type IconNode, Inbox, LayoutGrid, ScrollText, Settings, SquareTerminal } from "lucide";
+import {
+  FolderTree,
+  GitBranch,
+  History,
+  type IconNode,
+  Inbox,
+  LayoutGrid,
+  ScrollText,
+  Settings,
+  SquareTerminal,
+} from "lucide";
 import { type Component, lazy } from "solid-js";
 import { AuditPage } from "../audit/audit-page.tsx";
 import type { Engine, Need } from "../engine/engine.ts";
