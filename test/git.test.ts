@@ -63,7 +63,8 @@ test("any name is staged, compared, committed and discarded alone, from before t
   const names = ["--force", "*", ":(top)x", "a b\n\"c'", "back\\slash", "ends\r", "a..b", "naïve,#?%"];
   for (const name of names) writeFileSync(join(dir, name), name);
   writeFileSync(Buffer.concat([Buffer.from(`${dir}/latin`), Buffer.of(0xe9)]), "latin\u{10ffe9}");
-  names.push("latin\u{10ffe9}");
+  writeFileSync(Buffer.concat([Buffer.from(`${dir}/both\n`), Buffer.of(0xe9)]), "both\n\u{10ffe9}");
+  names.push("latin\u{10ffe9}", "both\n\u{10ffe9}");
   expect(await read("log")).toEqual([]);
   for (const path of names) {
     await op("stage", { path });
@@ -97,6 +98,28 @@ test("discard takes staged, unstaged and untracked changes, and leaves ignored f
   await op("discard", { path: "a" });
   expect(await codes()).toEqual([" M ab"]);
   expect(readdirSync(join(dir, "a")).sort()).toEqual(["kept", "run.log"]);
+});
+
+test("discard deletes nothing that has taken a file's place, and does not pretend to reset a submodule", async () => {
+  const { dir, read, refusal, op, refusedOp, codes } = repository("swapped", {
+    ".gitignore": "*.log",
+    a: "1",
+    "b/c": "2",
+  });
+  repositoryWith(join(dir, "module"), { file: "1" });
+  commitFiles(dir, {}, "Add a module");
+  commitFiles(join(dir, "module"), { file: "2" }, "Second");
+  for (const path of ["a", "b"]) rmSync(join(dir, path), { recursive: true });
+  writeFiles(dir, { "a/deep/new": "", "a/run.log": "", b: "work" });
+  expect(await read("diff", { path: "a" })).toMatchObject({ head: "1", current: "" });
+  expect(await refusal("diff", { path: "module" })).toContain("a repository of its own");
+  expect(await refusedOp("discard", { path: "module" })).toContain("a repository of its own");
+  expect(await refusedOp("discard", { path: "b/c" })).toContain("a file has its directory's name");
+  await op("discard", { path: "a/deep/new" });
+  expect(await refusedOp("discard", { path: "a" })).toContain("holds files");
+  rmSync(join(dir, "a/run.log"));
+  for (const path of ["a", "b"]) await op("discard", { path });
+  expect(await codes()).toEqual([" M module"]);
 });
 
 test("a diff shows no credential, nothing untracked that is hidden, and nothing outside", async () => {

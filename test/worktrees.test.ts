@@ -61,6 +61,9 @@ test("a start that fails, at once or in its set-up, leaves nothing", async () =>
   expect(await refusal({ worktree: { branch: "--force" } })).toStartWith("400");
   expect(await refusal({ worktree: { base: "--all" } })).toContain("names no commit");
   expect(await refusal({ command: ["no-such-program"] })).toContain("not found on PATH");
+  writeFiles(dir, { ".worktreeinclude": Buffer.from("\ufeff.env\r\n", "utf16le") });
+  expect(await refusal({})).toContain(".worktreeinclude is not UTF-8");
+  rmSync(join(dir, ".worktreeinclude"));
   expect([existsSync(`${dir}.worktrees`), branchesOf(dir)]).toEqual([false, ["main"]]);
 
   const id = await api.run("echo the program ran", { cwd: "fails", worktree: { setup: "(exit 7)\ntrue" } });
@@ -103,6 +106,17 @@ test("removal loses no work unless it is told to", async () => {
   await api.post(REMOVE, { repo: dirty, discard_changes: true, discard_commits: true });
   expect(readdirSync(`${dir}.worktrees`)).toEqual(["d"]);
   expect(branchesOf(dir)).toEqual(["b", "d", "main"]);
+});
+
+test("removal stops at a worktree in an ignored directory, and copes with a branch that has no commit", async () => {
+  repository("nested", { ".gitignore": ".agent/" });
+  const repo = await finished("nested", "outer");
+  git(repo, "worktree", "add", ".agent/inner");
+  writeFiles(repo, { ".agent/inner/work": "" });
+  expect(await api.refusal("POST", REMOVE, { repo })).toContain('another worktree, ".agent/inner"');
+  rmSync(join(repo, ".agent"), { recursive: true });
+  git(repo, "switch", "--orphan", "unborn");
+  expect(await api.post(REMOVE, { repo })).toEqual({ ok: true, kept_branch: null });
 });
 
 test("when the workspace is itself the repository, its worktrees stay out of its status", async () => {

@@ -1,3 +1,5 @@
+import { isUtf8 } from "node:buffer";
+import { existsSync } from "node:fs";
 import { lstat, open, readlink } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { codeOf, Refusal } from "../platform/errors.ts";
@@ -28,16 +30,15 @@ export async function readDiff(repository: Repository, query: DiffQuery): Promis
   if ([head, current].some((side) => side?.subarray(0, SNIFFED_BYTES).includes(0))) {
     return { path, head: "", current: "", is_binary: true };
   }
-  return { path, head: head?.toString() ?? "", current: current?.toString() ?? "" };
+  const isLossy = [head, current].some((side) => side && !isUtf8(side));
+  return { path, head: head?.toString() ?? "", current: current?.toString() ?? "", ...(isLossy && { is_utf8: false }) };
 }
 
 async function stored(repository: Repository, revision: string, path: string): Promise<Buffer | undefined> {
-  const name = `${revision}:${path}`;
-  // An argument cannot hold bytes that are not UTF-8, and a line of input cannot hold a line break.
-  const object = /[\r\n]/.test(path) ? await repository.ask(["rev-parse", "--quiet", "--verify", name]) : name;
-  if (!object) return undefined;
-  const output = await repository.run(["cat-file", "--batch=%(objecttype)"], {
-    input: onDisk(`${object}\n`),
+  // As input, since an argument cannot hold bytes that are not UTF-8. Only where needed: -z came with git 2.38.
+  const breaksLine = /[\r\n]/.test(path);
+  const output = await repository.run(["cat-file", "--batch=%(objecttype)", ...(breaksLine ? ["-z"] : [])], {
+    input: onDisk(`${revision}:${path}${breaksLine ? "\0" : "\n"}`),
     limit: { bytes: MAX_SIDE_BYTES + HEADER_BYTES, refusal: tooLarge(path) },
   });
   const header = "blob\n";
@@ -58,6 +59,10 @@ async function working(repository: Repository, path: string, wasTracked: boolean
   }
   // What git keeps of a link is where it points.
   if (stats.isSymbolicLink()) return readlink(onDisk(real), "buffer");
+  if (stats.isDirectory() && wasTracked) return undefined;
+  if (stats.isDirectory() && existsSync(onDisk(join(real, ".git")))) {
+    throw new Refusal("bad-request", `${JSON.stringify(path)} is a repository of its own, with its own changes`);
+  }
   if (!stats.isFile()) throw new Refusal("bad-request", `${JSON.stringify(path)} is not a file`);
   if (stats.size > MAX_SIDE_BYTES) throw new Refusal("bad-request", tooLarge(path));
   await using file = await open(onDisk(real));

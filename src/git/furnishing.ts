@@ -12,6 +12,7 @@ const SETUP_FILE = ".worktreesetup";
 const MAX_COPIED_FILES = 10_000;
 const MAX_COPIED_BYTES = 1024 ** 3;
 const MAX_SETUP_BYTES = 64 * 1024;
+const SNIFFED_BYTES = 1024;
 
 /** $1 is the worktree, $2 the commands, $3 a file that tells the engine of a failure; the program follows. */
 const SETUP_THEN_PROGRAM = `trap : INT
@@ -27,6 +28,10 @@ shift 3; exec "$@"`;
 export async function copyIncluded(source: Repository, worktree: Repository): Promise<void> {
   const list = join(source.top, INCLUDE_FILE);
   if (!(await Bun.file(list).exists())) return;
+  // Git would find no pattern in UTF-16, which Windows PowerShell writes.
+  if ((await Bun.file(list).slice(0, SNIFFED_BYTES).bytes()).includes(0)) {
+    throw new Refusal("bad-request", `${INCLUDE_FILE} is not UTF-8; save it as that`);
+  }
   const listed = fieldsOf(await source.run(["ls-files", "-z", "--others", "--ignored", `--exclude-from=${list}`]));
   // With "./", no name reads as pathspec magic. A trailing slash marks a repository of its own.
   const input = joinFields(listed.filter((path) => !path.endsWith("/")).map((path) => `./${path}`));

@@ -55,6 +55,7 @@ export const GitDiff = Type.Object({
   current: Type.String(),
   head: Type.String(),
   is_binary: Type.Optional(Type.Boolean({ description: "Both texts are left empty" })),
+  is_utf8: Type.Optional(Type.Boolean({ description: "False when U+FFFD stands for some bytes; otherwise absent" })),
 });
 export type GitDiff = Static<typeof GitDiff>;
 

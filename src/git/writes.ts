@@ -1,6 +1,7 @@
-import { unlink } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { lstat, readdir, unlink } from "node:fs/promises";
 import { join } from "node:path";
-import { Refusal } from "../platform/errors.ts";
+import { codeOf, Refusal } from "../platform/errors.ts";
 import { onDisk } from "../platform/file-names.ts";
 import { fieldsOf } from "./git.ts";
 import type { GitOp, GitOpResult } from "./model.ts";
@@ -46,8 +47,7 @@ export async function commit(repository: Repository, message: string): Promise<s
 async function discard(repository: Repository, under: string): Promise<void> {
   const all = entriesIn(fieldsOf(await repository.run([...STATUS, "--no-renames"])));
   const entries = all.filter(({ path }) => under === "." || `${path}/`.startsWith(`${under}/`));
-  const nested = entries.find(({ path }) => path.endsWith("/"));
-  if (nested) throw new Refusal("conflict", `${JSON.stringify(nested.path)} is a repository of its own`);
+  for (const { path } of entries) await requireClearWay(repository, path, under);
   const tracked: string[] = [];
   for (const { path, kind } of entries) {
     if (kind === "untracked") await unlink(onDisk(join(repository.top, path)));
@@ -55,4 +55,19 @@ async function discard(repository: Repository, under: string): Promise<void> {
   }
   const source = (await repository.commitOf("HEAD")) ?? (await repository.text(["mktree"]));
   await repository.runOnPaths(["restore", `--source=${source}`, "--staged", "--worktree"], tracked);
+}
+
+/** To put a file back, git deletes whatever has taken its place, ignored files included. */
+async function requireClearWay({ top }: Repository, path: string, under: string): Promise<void> {
+  const refuse = (cause: string): Refusal => new Refusal("conflict", `${JSON.stringify(path)} ${cause}`);
+  const place = onDisk(join(top, path));
+  const stats = await lstat(place).catch(() => undefined);
+  if (!stats) {
+    const cause = await lstat(onDisk(join(top, under))).then(() => undefined, codeOf);
+    if (cause === "ENOTDIR") throw refuse("cannot come back while a file has its directory's name");
+  }
+  if (!stats?.isDirectory()) return;
+  if (existsSync(onDisk(join(top, path, ".git")))) throw refuse("is a repository of its own");
+  const inside = await readdir(place, { recursive: true, withFileTypes: true });
+  if (inside.some((entry) => !entry.isDirectory())) throw refuse("is now a directory that holds files; empty it first");
 }
