@@ -36,8 +36,10 @@ describe("by hand", async () => {
     await api.screenShows(id, "The last words");
     using watching = await attach(engine, id);
     const waiting = api.get(route(id, "wait?until=exited"));
+    using events = await api.events();
 
     const hibernated = await api.post(route(id, "hibernate"), { reason: "lunch" });
+    expect(await events.find(({ type }) => type === "session-hibernated")).toMatchObject({ id, trigger: "manual" });
     expect(hibernated).toMatchObject({ activity: "hibernated", alive: false, exit_code: null });
     expect(hibernated.hibernation).toMatchObject({
       trigger: "manual",

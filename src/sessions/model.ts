@@ -1,7 +1,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { nullable, oneOf, Timestamp } from "../platform/schema.ts";
 import { AgentSpec, AgentSummary, Approval, Blocked } from "./agent-model.ts";
-import { FleetSpec, FleetSummary } from "./fleet-model.ts";
+import { FleetSpec, FleetSummary, type Hibernation } from "./fleet-model.ts";
 import { Economics, Resources } from "./usage-model.ts";
 import { Worktree, WorktreeSpec } from "./worktree-model.ts";
 
@@ -171,6 +171,7 @@ export type SessionEvent =
   /** Something on its summary has changed that has no event of its own. */
   | { type: "session-updated"; id: string }
   | { type: "session-blocked"; id: string; blocked?: Blocked }
+  | { type: "session-hibernated"; id: string; trigger: Hibernation["trigger"] }
   | { type: "session-woken"; id: string }
   | { type: "session-budget"; id: string; level: "soft" | "hard"; summary: string }
   | { type: "autopilot-ended"; id: string; outcome: "done" | "capped" }

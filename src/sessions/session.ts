@@ -153,6 +153,8 @@ export class Session {
 
   sleep(): void {
     this.become("hibernated");
+    const { hibernation } = this.record;
+    if (hibernation) this.publish({ type: "session-hibernated", id: this.id, trigger: hibernation.trigger });
   }
 
   /** `record` has been stored. */
