@@ -56,6 +56,15 @@ export class Link implements AsyncDisposable {
     return this.time("k", Buffer.from("k"));
   }
 
+  /** Such round trips, one after another until `work` is done. */
+  async timeKeysDuring(work: Promise<unknown>): Promise<number[]> {
+    const times: number[] = [];
+    const ended = Promise.allSettled([work]);
+    while (Bun.peek.status(ended) === "pending") times.push(await this.timeKey());
+    await work;
+    return times;
+  }
+
   async [Symbol.asyncDispose](): Promise<void> {
     await this.close();
   }

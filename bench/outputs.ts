@@ -7,10 +7,10 @@ export const LOG_MB = 30;
 const LEVELS = ["\x1b[32mINFO \x1b[0m", "\x1b[36mDEBUG\x1b[0m", "\x1b[1;33mWARN \x1b[0m", "\x1b[1;31mERROR\x1b[0m"];
 const WORDS = "compiled linked cached fetched resolved module request worker queue ✓ naïve retry".split(" ");
 
-/** Writes a build log of `LOG_MB`, each line numbered and coloured. */
-export function colouredLog(rig: Rig): { path: string; lines: string[] } {
+/** Writes a build log, each line numbered and coloured. */
+export function colouredLog(rig: Rig, megabytes: number = LOG_MB): { path: string; lines: string[] } {
   const lines: string[] = [];
-  for (let size = 0; size < LOG_MB * 1e6; ) {
+  for (let size = 0; size < megabytes * 1e6; ) {
     const n = lines.length;
     const words = Array.from({ length: 4 + (n % 5) }, (_, index) => WORDS[(n * 7 + index * 5) % WORDS.length]);
     const source = `\x1b[38;5;${16 + (n % 216)}mpackage-${n % 97}\x1b[0m`;

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ECHO_SCRIPT, type Link } from "../link.ts";
+import { ECHO_SCRIPT } from "../link.ts";
 import { median, percentile } from "../rounds.ts";
 import type { Scenario } from "../scenario.ts";
 import { Engine } from "../subjects/engine.ts";
@@ -26,14 +26,6 @@ function plantTree(root: string): void {
   }
 }
 
-async function keysDuring(typist: Link, work: Promise<unknown>): Promise<number[]> {
-  const times: number[] = [];
-  const ended = Promise.allSettled([work]);
-  while (Bun.peek.status(ended) === "pending") times.push(await typist.timeKey());
-  await work;
-  return times;
-}
-
 export const scenario: Scenario = {
   title: `a key's round trip while a tree of 100,000 files is searched, ${ROUNDS} times in turn`,
   async run(rig) {
@@ -52,7 +44,7 @@ export const scenario: Scenario = {
     for (let round = 0; round < ROUNDS; round++) {
       for (const { work, keys, took } of phases) {
         const startedAt = performance.now();
-        keys.push(...(await keysDuring(typist, work())));
+        keys.push(...(await typist.timeKeysDuring(work())));
         took.push(performance.now() - startedAt);
       }
     }

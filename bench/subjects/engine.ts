@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { SearchResult } from "../../src/history/model.ts";
 import type { OperationalStatus } from "../../src/server/status-model.ts";
 import type { SessionScreen, SessionSummary } from "../../src/sessions/model.ts";
 import { Link } from "../link.ts";
@@ -34,6 +35,15 @@ export class Engine {
     const response = await fetch(this.url + path, { method, headers, body });
     if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${await response.text()}`);
     return response;
+  }
+
+  searchHistory(words: string): Promise<SearchResult[]> {
+    return this.call("GET", `/api/history/search?q=${encodeURIComponent(words)}`);
+  }
+
+  /** Settles once a search finds these words, however long the indexer takes to reach them. */
+  async indexed(words: string): Promise<void> {
+    while ((await this.searchHistory(words)).length === 0) await Bun.sleep(100);
   }
 
   /** The engine's process and its host's. */

@@ -17,7 +17,7 @@ const shop = repositoryWith(join(engine.workspace, "shop"), { "src/cart.js": car
 test.each([
   ["desktop", DESKTOP],
   ["phone", PHONE],
-])("on a %s, an agent's work in a new worktree is read, commented on and committed", async (name, device) => {
+])("on a %s, an agent's work in a new worktree is read, commented on, committed and replayed", async (name, device) => {
   const page = await newPage({ device });
   const field = (label) => page.getByLabel(label, { exact: true });
   const press = (label) => page.getByRole("button", { name: label, exact: true }).last().click();
@@ -71,4 +71,11 @@ test.each([
   await page.getByRole("link", { name: "Since main" }).click();
   await page.getByRole("link", { name: "cart.js" }).click();
   await diff.getByText("sum(items)").waitFor();
+
+  await engine.api.delete(`/api/sessions/${id}`);
+  await page.goto(`${engine.url}/#/history`);
+  await page.getByRole("searchbox").fill("shortcuts");
+  await page.locator(".history-snippet mark").first().waitFor();
+  await page.getByRole("link", { name, exact: true }).click();
+  await terminalShows(page, "for shortcuts");
 });

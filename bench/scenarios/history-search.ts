@@ -1,0 +1,44 @@
+import { plantLog } from "../archive.ts";
+import { colouredLog } from "../outputs.ts";
+import { interleave, median } from "../rounds.ts";
+import type { Scenario } from "../scenario.ts";
+import { Engine } from "../subjects/engine.ts";
+
+const SESSIONS = 10_000;
+const LINES_IN_EACH = 100;
+const ROUNDS = 15;
+const PAGE = 20;
+
+const SEARCHES = {
+  "a word that one showed": { words: "marker7777", results: 1 },
+  "a word that all showed": { words: "compiled", results: PAGE },
+  "two words, far apart in one": { words: "opening marker7777", results: 1 },
+};
+
+export const scenario: Scenario = {
+  title: `a search of ${SESSIONS.toLocaleString("en")} archived sessions, median of ${ROUNDS}`,
+  async run(rig) {
+    const { lines } = colouredLog(rig);
+    for (let session = 0; session < SESSIONS; session++) {
+      const from = (session * LINES_IN_EACH) % (lines.length - LINES_IN_EACH);
+      plantLog(rig, ["opening", ...lines.slice(from, from + LINES_IN_EACH), `marker${session}`]);
+    }
+    const engine = await Engine.start(rig);
+    // The indexer takes sessions in turn, so this one comes after the rest.
+    await engine.run("echo latest");
+    await engine.indexed("latest");
+    const time = async ({ words, results }: { words: string; results: number }): Promise<number> => {
+      const startedAt = performance.now();
+      const { length } = await engine.searchHistory(words);
+      if (length !== results) throw new Error(`"${words}" found ${length}, not ${results}`);
+      return performance.now() - startedAt;
+    };
+    const subjects = Object.entries(SEARCHES).map(([label, search]) => [label, () => time(search)] as const);
+    return Object.entries(await interleave(ROUNDS, Object.fromEntries(subjects))).map(([label, samples]) => ({
+      label,
+      value: median(samples),
+      unit: "ms",
+      target: { atMost: 100 },
+    }));
+  },
+};
