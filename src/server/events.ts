@@ -6,8 +6,9 @@ import type { Journal } from "../platform/journal.ts";
 import { type Operation, operation } from "../platform/operation.ts";
 import type { ResourcesEvent } from "../resources/sampler.ts";
 import type { SessionEvent } from "../sessions/model.ts";
+import type { TaskEvent } from "../tasks/run-model.ts";
 
-export type ServerEvent = SessionEvent | InboxEvent | CoreEvent | { type: "lagged"; skipped: number };
+export type ServerEvent = SessionEvent | InboxEvent | CoreEvent | TaskEvent | { type: "lagged"; skipped: number };
 
 const KEEP_ALIVE_MS = 15_000;
 const KEEP_ALIVE = ":ka\n\n";
