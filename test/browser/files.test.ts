@@ -126,3 +126,14 @@ test("on a phone: an image goes to a terminal, and the session's files are made,
   await button(page, "docs").waitFor({ state: "detached" });
   expect(existsSync(onDisk("app/docs"))).toBe(false);
 });
+
+test("a rename keeps a file in its folder, though a text field cannot hold that folder's line break", async () => {
+  mkdirSync(onDisk("two\nlines"));
+  writeFileSync(onDisk("two\nlines/old"), "kept");
+  const page = await newPage();
+  await signIn(page, engine, "/files");
+  await button(page, "two lines").click();
+  await choose(page, "old", "Rename or move…");
+  await submitForm(page, { "New path": "twolines/new" });
+  await holds("two\nlines/new", "kept");
+});

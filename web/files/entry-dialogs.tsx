@@ -54,8 +54,9 @@ function DestinationDialog(props: DialogProps): JSX.Element {
   async function submit(fields: Fields): Promise<void> {
     const { path: from, is_dir } = props.entry;
     const op = props.kind === "rename" ? "move" : "duplicate";
-    if (op === "move" && fields("to") === from) return;
-    const { path = "" } = await rearrange(client, { op, from, to: fields("to"), create_parents: true });
+    const to = withLineBreaksOf(from, fields("to"));
+    if (op === "move" && to === from) return;
+    const { path = "" } = await rearrange(client, { op, from, to, create_parents: true });
     if (op === "move") browsing.moved(from, path);
     else browsing.made({ path, is_dir });
   }
@@ -83,6 +84,13 @@ function DestinationDialog(props: DialogProps): JSX.Element {
       />
     </Dialog>
   );
+}
+
+/** A text field drops line breaks. The leading names that were left alone get theirs back. */
+function withLineBreaksOf(original: string, typed: string): string {
+  const [before, after] = [original.split("/"), typed.split("/")];
+  const edited = after.findIndex((name, at) => name !== before[at]?.replace(/[\r\n]/g, ""));
+  return after.map((name, at) => (edited < 0 || at < edited ? before[at] : name)).join("/");
 }
 
 function DeleteDialog(props: DialogProps): JSX.Element {

@@ -40,7 +40,7 @@ export function FileView(props: { path: string; line?: number }): JSX.Element {
         <h2 class="truncate">{baseName(props.path)}</h2>
         <span class="file-parent muted truncate">{parentOf(props.path)}</span>
         <span class="file-facts muted">
-          {[text()?.shape.label, formatSize(file.size())].filter(Boolean).join(" · ")}
+          {[text()?.decodable && text()?.shape.label, formatSize(file.size())].filter(Boolean).join(" · ")}
         </span>
         <Show when={text()?.decodable && browsing.mayWrite()}>
           <Button variant={file.unsaved() ? "primary" : "ghost"} disabled={!file.unsaved()} onClick={() => save()}>

@@ -66,12 +66,29 @@ function SendDialog(props: { comments: Comments; agents: SessionSummary[]; onClo
   const toast = useContext(ToastContext);
   const inputId = crypto.getRandomValues(new Uint32Array(2)).join("-");
 
+  let list!: HTMLUListElement;
+
+  function copy(text: string): void {
+    // Unlike the clipboard API, execCommand also works on plain HTTP. It needs a selection.
+    getSelection()?.selectAllChildren(list);
+    document.addEventListener(
+      "copy",
+      (event) => {
+        event.clipboardData?.setData("text/plain", text);
+        event.preventDefault();
+      },
+      { once: true },
+    );
+    if (!document.execCommand("copy")) throw new Error("The browser did not allow copying.");
+    toast("Copied", "success");
+  }
+
   async function send(fields: Fields): Promise<void> {
     if (props.comments.all().length === 0) return;
     const text = promptOf(props.comments.all());
     const agent = props.agents.find(({ id }) => id === fields("session"));
     // Never typed into a shell, which would run each line.
-    if (!agent) return navigator.clipboard.writeText(text).then(() => toast("Copied", "success"));
+    if (!agent) return copy(text);
     await client.request("POST", `api/sessions/${agent.id}/input`, { text, submit: true, input_id: inputId });
     props.comments.clear();
     toast(`Sent to ${agent.name}`, "success");
@@ -84,7 +101,7 @@ function SendDialog(props: { comments: Comments; agents: SessionSummary[]; onClo
       onSubmit={send}
       onClose={props.onClose}
     >
-      <ul class="comment-list">
+      <ul class="comment-list" ref={list}>
         <For each={props.comments.all()}>
           {(comment) => (
             <li>

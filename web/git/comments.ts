@@ -42,7 +42,7 @@ export function isOnSameLine(a: Place, b: Place): boolean {
 }
 
 export function placeOf({ path, side, line }: Place): string {
-  return `${path}:${line}${side === "old" ? " (before the change)" : ""}`;
+  return `${/\p{Cc}/u.test(path) ? JSON.stringify(path) : path}:${line}${side === "old" ? " (before the change)" : ""}`;
 }
 
 /** A file's text may hold control characters, which a terminal would take for keys. */

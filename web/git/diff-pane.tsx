@@ -7,7 +7,7 @@ import type { GitDiff } from "../../src/git/model.ts";
 import { Answered } from "../engine/query.tsx";
 import { highlighting } from "../files/editor-setup.ts";
 import { IconButton } from "../ui/button.tsx";
-import { EmptyState } from "../ui/states.tsx";
+import { EmptyState, Notice } from "../ui/states.tsx";
 import { CheckoutContext } from "./checkout.ts";
 import type { Anchor, Comment, Comments } from "./comments.ts";
 import { createDiffEditor, type DiffEditor } from "./diff-editor.ts";
@@ -15,6 +15,7 @@ import { FileActions, FileName } from "./file-list.tsx";
 import { type ChangedFile, sidesOf } from "./files.ts";
 
 const LAYOUT_KEY = "vogt.diff-layout";
+const NOT_UTF8 = "This file is not UTF-8, so a change from one of its unreadable characters to another does not show.";
 
 type DiffPaneProps = {
   file: ChangedFile;
@@ -65,13 +66,14 @@ export function DiffPane(props: DiffPaneProps): JSX.Element {
               <EmptyState icon={Binary} title="Not text" text="This file cannot be compared line by line." />
             </Match>
             <Match when={withoutReturns(reply().head) === withoutReturns(reply().current)}>
-              <EmptyState
-                icon={Equal}
-                title="No line has changed"
-                text={reply().head === reply().current ? "The text is the same." : "Only the line endings differ."}
-              />
+              <EmptyState icon={Equal} title="No lines to compare" text={whyAlike(props.file, reply())} />
             </Match>
             <Match when={true}>
+              <Show when={reply().is_utf8 === false}>
+                <Notice tone="neutral" bar>
+                  {NOT_UTF8}
+                </Notice>
+              </Show>
               <DiffView
                 diff={reply()}
                 sideBySide={layout() === "split"}
@@ -85,6 +87,14 @@ export function DiffPane(props: DiffPaneProps): JSX.Element {
       </Answered>
     </section>
   );
+}
+
+function whyAlike({ from, letter }: ChangedFile, { head, current, is_utf8 }: GitDiff): string {
+  if (is_utf8 === false) return NOT_UTF8;
+  if (head !== current) return "Only the line endings differ.";
+  if (from) return `It was renamed from ${from}.`;
+  if ("?AD".includes(letter)) return "The file is empty.";
+  return "The text is the same. Its permissions may have changed.";
 }
 
 function DiffView(props: {

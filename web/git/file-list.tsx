@@ -72,6 +72,7 @@ export function FileName(props: { file: ChangedFile }): JSX.Element {
       </abbr>
       <span class="truncate">
         {props.file.path.slice(split())} <span class="muted">{props.file.path.slice(0, split())}</span>
+        <Show when={props.file.from}>{(from) => <span class="muted"> ← {from()}</span>}</Show>
       </span>
     </span>
   );

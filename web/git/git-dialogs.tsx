@@ -1,6 +1,6 @@
 import { useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
-import { createSignal, For, Show, useContext } from "solid-js";
+import { createSignal, For, Show, untrack, useContext } from "solid-js";
 import type { BranchInfo, WorktreeRemoved } from "../../src/git/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { type Choice, ChoiceField } from "../ui/choice-field.tsx";
@@ -18,9 +18,13 @@ const REMOVALS: Choice[] = [
 
 export function DiscardDialog(props: { file: ChangedFile; onClose: () => void }): JSX.Element {
   const { run, status } = useContext(CheckoutContext);
+  const path = untrack(() => props.file.path);
+  // A discard takes both rows of a file, so the row that was chosen does not say what will happen.
+  const entries = untrack(status.reply)?.entries.filter((entry) => entry.path === path) ?? [];
+  const from = entries[0]?.from;
+  const isNew = entries.every(({ index, worktree }) => /^(\?\?|A[ MDT]| A)$/.test(index + worktree));
 
   async function discard(): Promise<void> {
-    const { path, from } = props.file;
     // The old name of a renamed file comes back, unless a new file has taken it.
     const isFree = !status.reply()?.entries.some((entry) => entry.path === from);
     await run({ op: "discard", path });
@@ -30,10 +34,8 @@ export function DiscardDialog(props: { file: ChangedFile; onClose: () => void })
   return (
     <Dialog title="Discard changes?" action="Discard" destructive onSubmit={discard} onClose={props.onClose}>
       <p>
-        <code>{props.file.path}</code>{" "}
-        {"?A".includes(props.file.letter)
-          ? "has never been committed, and will be deleted."
-          : "goes back to the last commit, staged changes too."}{" "}
+        <code>{path}</code>{" "}
+        {isNew ? "has never been committed, and will be deleted." : "goes back to the last commit, staged changes too."}{" "}
         This cannot be undone.
       </p>
     </Dialog>
