@@ -47,3 +47,12 @@ test("a change that decoding hides is owned up to, and comments are copied witho
   await page.getByLabel("Commit message").press("ControlOrMeta+v");
   expect(await page.getByLabel("Commit message").inputValue()).toEndWith('"two\\nlines":1\n> code\nWhy?');
 });
+
+test("changes that are far apart in a large file mark only their own lines", async () => {
+  const lock = (isNewer) => Array.from({ length: 20_000 }, (_, n) => `"dep-${n}": ${isNewer(n) ? 2 : 1},\n`).join("");
+  const dir = repositoryWith(join(engine.workspace, "large"), { lock: lock(() => false) });
+  writeFiles(dir, { lock: lock((n) => n % 2000 === 0) });
+  const changed = (await changesOf("large")).getByLabel("After").locator(".cm-changedLine");
+  await changed.first().waitFor();
+  expect((await changed.allTextContents()).slice(0, 2)).toEqual(['"dep-0": 2,', '"dep-2000": 2,']);
+});

@@ -3,8 +3,9 @@ import { EditorState, type Extension, Text } from "@codemirror/state";
 import { Decoration, EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import { anchorAt, commentAt, commentField, lineOf, showComments } from "./comment-widgets.ts";
 import type { Anchor, Comment, Side } from "./comments.ts";
+import { diffByLines } from "./line-diff.ts";
 
-const COMPARING = { collapseUnchanged: { margin: 3, minSize: 6 }, diffConfig: { scanLimit: 5000, timeout: 500 } };
+const COMPARING = { collapseUnchanged: { margin: 3, minSize: 6 }, diffConfig: { override: diffByLines } };
 
 export type DiffEditor = { show(comments: Comment[]): void; destroy(): void };
 
