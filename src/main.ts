@@ -12,6 +12,7 @@ async function main([subcommand, argument, more]: string[]): Promise<void> {
   if (subcommand === "history-search") return serveApart((await import("./history/index/query.ts")).searchIndex);
   if (subcommand === "history-indexer" && argument)
     return (await import("./history/index/run-indexer.ts")).runIndexer(argument);
+  if (subcommand === "check-output") return serveApart((await import("./tasks/output/validator.ts")).checkOutput);
   if (subcommand === "check-patterns") return serveApart((await import("./platform/patterns.ts")).patternProblems);
   if (subcommand === "search-patterns") return serveApart((await import("./platform/patterns.ts")).firstMatching);
   await (await import("./cli/program.ts")).createProgram().parseAsync();

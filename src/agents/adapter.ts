@@ -27,6 +27,8 @@ export type Start = {
   permissionMode?: PermissionMode;
   /** Files outside the working directory that the agent must read unasked. */
   readable: string[];
+  /** Those of them that it should also edit unasked. */
+  writable: string[];
   /** The command line that runs this engine's binary. */
   enginePath: string;
   /** Absent when agents are not to be given the engine's tools. */
@@ -76,6 +78,8 @@ export type Transcripts = {
   directoryOf(file: string, id: string): Promise<string | undefined>;
   /** The last `count`, oldest first. */
   replies(file: string, id: string, count: number): Promise<Reply[]>;
+  /** Why the latest turn failed, for an agent that sends no status report. */
+  failure?(file: string, id: string): string | undefined;
 };
 
 /** One of the user's own files, as `setup` changes it. Both give the new content, or undefined for no file. */
@@ -97,6 +101,10 @@ export type Adapter = Agent & {
   /** `first` goes straight after the program. */
   resume(id: string): { first?: string[]; last?: string[] };
   prompt(text: string): string[];
+  /** Matches the arguments with which it prints its answer and exits, though it has no subcommand. */
+  headless?: RegExp;
+  /** The keys that end a turn and leave the program running. Default: Esc. */
+  cancelKeys?: string[];
   /** The arguments of each posture that the agent has. */
   postures: Partial<Record<PermissionMode, string[]>>;
   /** For a wake, which leaves out the command's own choice of a conversation and its first prompt. */

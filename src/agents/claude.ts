@@ -38,6 +38,7 @@ export const claude: Adapter = {
   effort: (level) => ["--effort", level],
   resume: (id) => ({ last: ["--resume", id] }),
   prompt: (text) => [text],
+  headless: /(^| )(-p|--print)( |$)/,
   postures: { "accept-edits": ["--permission-mode", "acceptEdits"], bypass: ["--dangerously-skip-permissions"] },
   arguments: {
     switches: /^(-c$|--(allow-|dangerously-|no-|strict-|disable-|verbose|continue|ide|chrome|fork-session|bare|brief))/,
@@ -113,9 +114,10 @@ function ownSettings(fileOrJson: string, cwd: string): Json {
   }
 }
 
-function unasked({ readable }: Start): string[] {
+function unasked({ readable, writable }: Start): string[] {
   return [
     ...readable.map((path) => `Read(/${path})`),
+    ...writable.map((path) => `Edit(/${path})`),
     ...UNASKED_TOOLS.map((tool) => `mcp__${MCP_SERVER_NAME}__${tool}`),
   ];
 }

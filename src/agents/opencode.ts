@@ -35,6 +35,11 @@ const REPLIES = `
     and json_extract(part.data, '$.type') = 'text' and trim(json_extract(part.data, '$.text')) != ''
   group by message.time_created, message.id order by message.time_created desc, message.id desc limit ?`;
 
+const FAILURE = `
+  select iif(json_extract(data, '$.error.name') = 'MessageAbortedError', null,
+    coalesce(json_extract(data, '$.error.data.message'), json_extract(data, '$.error.name'))) as cause
+  from message where session_id = ? order by time_created desc, id desc limit 1`;
+
 const xdg = (env: Environment, variable: string, fallback: string): string =>
   join(env[variable] || join(env.HOME ?? homedir(), fallback), "opencode");
 
@@ -57,6 +62,7 @@ export const opencode: Adapter = {
   model: (id) => ["--model", id],
   resume: (id) => ({ last: ["--session", id] }),
   prompt: (text) => ["--prompt", text],
+  cancelKeys: ["\x1b", "\x1b"],
   postures: { "accept-edits": [], bypass: [] },
   arguments: {
     switches: /^(-c$|--(no-|continue|fork|auto|pure|mini|mdns$|print-logs))/,
@@ -95,6 +101,7 @@ export const opencode: Adapter = {
       query(file, REPLIES, id, count)
         .map(({ text, at }) => ({ text: String(text).trim(), at: timestamp(Number(at)) }))
         .reverse(),
+    failure: (file, id) => textOf(query(file, FAILURE, id)[0]?.cause),
   },
 
   setup: (env, enginePath) => [

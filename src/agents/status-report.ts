@@ -1,6 +1,8 @@
 /** What a program says of itself with OSC 7501. */
 export type StatusReport = {
   state: "working" | "ready" | "blocked";
+  /** Its last turn ended in an error. */
+  failed: boolean;
   app?: string;
   kind?: string;
   message?: string;

@@ -20,27 +20,28 @@ export function economicsOperation(registry: SessionRegistry, meter: Meter, conf
     access: "sessions",
     params: SessionParams,
     response: EconomicsReport,
-    run: async ({ params }): Promise<EconomicsReport> => {
-      const session = registry.get(params.id);
-      await meter.refresh(session);
-      const tally = meter.tallyOf(session.id);
-      const { models: used, series } = tally ?? emptyTally();
-      const models = used.map(({ name: model, ...usage }) => ({
-        model,
-        ...usage,
-        ...costOf(model, usage, config.model_prices),
-      }));
-      const points = series.points.map((point) => ({ ...point, at: timestamp(point.at) }));
-      return {
-        economics: tally ? economicsOf(tally) : null,
-        detail: meter.isOn ? (tally ? undefined : whyNone(session)) : "metering is off (economics_tick_secs)",
-        models,
-        cost: totalCost(models),
-        currency: config.price_currency,
-        series: { step_ms: series.stepMs, points },
-      };
-    },
+    run: ({ params }) => economicsReport(registry.get(params.id), meter, config),
   });
+}
+
+export async function economicsReport(session: Session, meter: Meter, config: Config): Promise<EconomicsReport> {
+  await meter.refresh(session);
+  const tally = meter.tallyOf(session.id);
+  const { models: used, series } = tally ?? emptyTally();
+  const models = used.map(({ name: model, ...usage }) => ({
+    model,
+    ...usage,
+    ...costOf(model, usage, config.model_prices),
+  }));
+  const points = series.points.map((point) => ({ ...point, at: timestamp(point.at) }));
+  return {
+    economics: tally ? economicsOf(tally) : null,
+    detail: meter.isOn ? (tally ? undefined : whyNone(session)) : "metering is off (economics_tick_secs)",
+    models,
+    cost: totalCost(models),
+    currency: config.price_currency,
+    series: { step_ms: series.stepMs, points },
+  };
 }
 
 function whyNone({ record }: Session): string {

@@ -3,6 +3,7 @@ import { Refusal } from "../platform/errors.ts";
 import { isPlainText, nameOf, onDisk } from "../platform/file-names.ts";
 import { maskSecrets } from "../platform/mask-secrets.ts";
 import { signalProcess } from "../platform/processes.ts";
+import { readUpTo } from "../platform/streams.ts";
 import { withoutSecrets } from "../sessions/environment.ts";
 
 const READ_TIMEOUT_S = 20;
@@ -85,7 +86,7 @@ export class Git {
         complaint = (complaint + text).slice(-MAX_COMPLAINT_CHARS);
       }
     })();
-    const finished = Promise.all([readUpTo(child.stdout, limit), child.exited]);
+    const finished = Promise.all([readUpTo(child.stdout, limit.bytes, () => new Refusal("bad-request", limit.refusal)), child.exited]);
     const [output, code] = await Promise.race([finished, late.promise])
       .catch(async (error) => {
         // SIGTERM first, on which git removes its locks.
@@ -101,17 +102,6 @@ export class Git {
     const said = complaint.trim() || output.toString().trim().slice(-MAX_COMPLAINT_CHARS);
     throw new GitFailure(`git ${args[0]}: ${maskSecrets(Bun.stripANSI(said)) || `exit code ${code}`}`);
   }
-}
-
-async function readUpTo(stream: ReadableStream<Uint8Array>, limit: Required<RunOptions>["limit"]): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of stream) {
-    bytes += chunk.length;
-    if (bytes > limit.bytes) throw new Refusal("bad-request", limit.refusal);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 /** The fields of an output that `-z` asked for. */

@@ -2,7 +2,7 @@ import { type Static, Type } from "@sinclair/typebox";
 import { oneOf, Timestamp } from "../platform/schema.ts";
 
 /** Most urgent first. */
-export const INBOX_KINDS = ["approval", "blocked", "prompt"] as const;
+export const INBOX_KINDS = ["approval", "gate", "blocked", "prompt"] as const;
 
 export const InboxOption = Type.Object({
   number: Type.Integer({ description: "From 1" }),
@@ -15,9 +15,12 @@ export type InboxOption = Static<typeof InboxOption>;
 
 export const InboxItem = Type.Object({
   id: Type.String({ description: "Names this one asking; the same question asked again has another id" }),
-  kind: oneOf(INBOX_KINDS, { description: "An agent's dialog, its blocked report, or another program's prompt" }),
+  kind: oneOf(INBOX_KINDS, {
+    description: "An agent's dialog, a task's gate, a blocked report, or another program's prompt",
+  }),
   title: Type.String({ description: "Who asks: the session's name" }),
   session_id: Type.Optional(Type.String()),
+  task_id: Type.Optional(Type.String()),
   agent: Type.Optional(Type.String()),
   question: Type.String(),
   detail: Type.String({ description: "The command, the edit or the items that the question is about" }),

@@ -95,7 +95,7 @@ function blockedOf(session: Session): Question | undefined {
 
 function promptOf(session: Session): Question | undefined {
   const { activity, activityChangedAt, agent } = session.record;
-  if (activity !== "waiting-for-input" || agent) return undefined;
+  if (activity !== "waiting-for-input" || agent || session.isAtGate) return undefined;
   const tail = (): string[] => lastNonBlank(session.screen.latestView.lines, PROMPT_CONTEXT_LINES);
   const lines = tail();
   const question = lines.at(-1)?.trim() ?? "";

@@ -1,4 +1,6 @@
-import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { messageOf, Refusal } from "./errors.ts";
 
 /** Replaces a private file so that a reader, or a crash, finds the old content or the new. */
 export function writeFileAtomic(path: string, content: string | Uint8Array, mode: number = 0o600): void {
@@ -9,5 +11,16 @@ export function writeFileAtomic(path: string, content: string | Uint8Array, mode
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;
+  }
+}
+
+/** The same, with its directories, for a request. Gives the path. */
+export function writePrivate(path: string, content: string): string {
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeFileAtomic(path, content);
+    return path;
+  } catch (error) {
+    throw new Refusal("io", `could not write ${path}: ${messageOf(error)}`);
   }
 }

@@ -45,6 +45,11 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** The message, without a refusal's class before it. */
+export function causeOf(error: unknown): string {
+  return (error instanceof Refusal && error.detail) || messageOf(error);
+}
+
 /** The errno or SQLite code of a system error. */
 export function codeOf(error: unknown): string | undefined {
   return (error as { code?: string } | null)?.code;

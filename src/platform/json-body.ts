@@ -1,4 +1,5 @@
 import { messageOf, Refusal } from "./errors.ts";
+import { readUpTo } from "./streams.ts";
 
 export const MAX_JSON_BODY_BYTES = 1024 * 1024;
 
@@ -6,15 +7,9 @@ export const MAX_JSON_BODY_BYTES = 1024 * 1024;
 export async function jsonBodyOf(request: Request, maxBytes: number = MAX_JSON_BODY_BYTES): Promise<unknown> {
   const tooLarge = (): Refusal => new Refusal("too-large", `the body is over ${maxBytes} bytes`);
   if (Number(request.headers.get("content-length")) > maxBytes) throw tooLarge();
-  const chunks: Uint8Array[] = [];
-  let size = 0;
   try {
-    for await (const chunk of request.body ?? []) {
-      size += chunk.length;
-      if (size > maxBytes) throw tooLarge();
-      chunks.push(chunk);
-    }
-    return size === 0 ? undefined : JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks)));
+    const bytes = await readUpTo(request.body, maxBytes, tooLarge);
+    return bytes.length === 0 ? undefined : JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
   } catch (error) {
     throw error instanceof Refusal ? error : new Refusal("bad-request", `the body is not JSON: ${messageOf(error)}`);
   }

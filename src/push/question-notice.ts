@@ -9,7 +9,11 @@ import { type Notice, printable, sessionLink } from "./notice.ts";
 const VISIBLE_LINES = 4;
 const VISIBLE_COLUMNS = 40;
 
-const HEADLINES: Record<string, string> = { approval: "needs approval", blocked: "is blocked" };
+const HEADLINES: Record<string, string> = {
+  approval: "needs approval",
+  gate: "waits at a gate",
+  blocked: "is blocked",
+};
 /** A terminal shows one of these at a time, so the next replaces it. */
 const ON_THE_SCREEN = ["approval", "prompt"];
 

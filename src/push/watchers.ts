@@ -58,8 +58,8 @@ export class SessionWatcher {
   private turnFinished(session: Session): void {
     const { background, config } = this.parts;
     background.after(`turn ${session.id}`, config.push_settle_ms, () => {
-      const { activity, name, lastReply, autopilot } = session.record;
-      if (activity !== "waiting-for-input" || autopilot?.on || this.isAsking(session)) return;
+      const { activity, name, lastReply, autopilot, task } = session.record;
+      if (activity !== "waiting-for-input" || autopilot?.on || task || this.isAsking(session)) return;
       const publicBody = "It is waiting for your next message.";
       const text = { title: `${name} has finished`, body: lastReply ?? publicBody, publicBody };
       this.tell(session, "turn_finished", "waiting-for-input", text);

@@ -21,6 +21,8 @@ import { sessionOperations } from "../sessions/operations.ts";
 import { SHUTDOWNS } from "../sessions/registry.ts";
 import { supervisionOperations } from "../supervision/operations.ts";
 import { supervise } from "../supervision/supervise.ts";
+import { taskOperations } from "../tasks/operations.ts";
+import { Tasks } from "../tasks/tasks.ts";
 import { announce } from "./announce.ts";
 import { clientLogOperation } from "./client-log.ts";
 import { createCore } from "./core.ts";
@@ -50,10 +52,12 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
   const hibernation = hibernationOperations(registry);
   const supervision = supervisionOperations(registry);
   const inbox = inboxOperations(core.inbox);
-  const { economics, ...measuring } = startMeasuring(core, streams, lifetime.signal);
+  const { economics, spentBy, ...measuring } = startMeasuring(core, streams, lifetime.signal);
   const archive = new Archive(core, lifetime.signal);
   const history = historyOperations(archive);
-  const status = statusOperations({ core, archive, streams, push, socketCount: () => listener.socketCount });
+  const tasks = new Tasks({ ...core, spentBy, notify: push.notify, lifetime: lifetime.signal });
+  const taskRoutes = taskOperations(tasks);
+  const status = statusOperations({ core, archive, tasks, streams, push, socketCount: () => listener.socketCount });
   const tools = [
     ...sessionTools({ sessions, agents, inbox, economics, hibernation, supervision, history }, registry),
     statusTool(status),
@@ -68,6 +72,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
       ...Object.values(supervision),
       ...Object.values(inbox),
       ...Object.values(history),
+      ...Object.values(taskRoutes),
       ...measuring.operations,
       ...fileOperations(config.workspace_root),
       ...push.operations,
@@ -90,6 +95,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
   const url = listener.localUrl;
   core.launcher.engineUrl = url;
   announce(paths, { pid: process.pid, url, token: identity.localToken }, log);
+  tasks.start();
   push.start();
   archive.start();
   supervise(core, lifetime.signal);

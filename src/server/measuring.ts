@@ -1,5 +1,6 @@
 import { Meter } from "../economics/meter.ts";
-import { type EconomicsOperation, economicsOperation } from "../economics/operations.ts";
+import type { EconomicsReport } from "../economics/model.ts";
+import { type EconomicsOperation, economicsOperation, economicsReport } from "../economics/operations.ts";
 import { followEndings } from "../metrics/endings.ts";
 import { registerGauges } from "../metrics/gauges.ts";
 import { createInstruments } from "../metrics/instruments.ts";
@@ -10,10 +11,15 @@ import { listenError } from "../platform/config/load.ts";
 import { every } from "../platform/deadline.ts";
 import type { Operation } from "../platform/operation.ts";
 import { ResourceSampler } from "../resources/sampler.ts";
+import type { Session } from "../sessions/session.ts";
 import type { Core } from "./core.ts";
 import type { EventStreams } from "./events.ts";
 
-export type Measuring = { economics: EconomicsOperation; operations: Operation[] };
+export type Measuring = {
+  economics: EconomicsOperation;
+  spentBy(session: Session): Promise<EconomicsReport>;
+  operations: Operation[];
+};
 
 /** Starts the economics, the resource samples and the metrics. It comes before the registry adopts its sessions. */
 export function startMeasuring(core: Core, streams: EventStreams, lifetime: AbortSignal): Measuring {
@@ -37,5 +43,9 @@ export function startMeasuring(core: Core, streams: EventStreams, lifetime: Abor
   followEndings(registry, meter, instruments);
 
   const economics = economicsOperation(registry, meter, config);
-  return { economics, operations: [economics, launchReportOperation({ registry, database, instruments, log })] };
+  return {
+    economics,
+    spentBy: (session) => economicsReport(session, meter, config),
+    operations: [economics, launchReportOperation({ registry, database, instruments, log })],
+  };
 }

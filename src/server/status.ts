@@ -6,6 +6,7 @@ import { isAdmin } from "../platform/access.ts";
 import { SOURCE_REF, SOURCE_SHA, VERSION } from "../platform/build-info.ts";
 import { type Operation, operation } from "../platform/operation.ts";
 import { OK, Ok } from "../platform/schema.ts";
+import type { Tasks } from "../tasks/tasks.ts";
 import type { Core } from "./core.ts";
 import type { EventStreams } from "./events.ts";
 import type { Push } from "./push.ts";
@@ -22,9 +23,16 @@ const BUILD = {
   release_url: null,
 };
 
-export type StatusParts = { core: Core; archive: Archive; streams: EventStreams; push: Push; socketCount(): number };
+export type StatusParts = {
+  core: Core;
+  archive: Archive;
+  tasks: Tasks;
+  streams: EventStreams;
+  push: Push;
+  socketCount(): number;
+};
 
-export function statusOperations({ core, archive, streams, push, socketCount }: StatusParts): Operation[] {
+export function statusOperations({ core, archive, tasks, streams, push, socketCount }: StatusParts): Operation[] {
   const { config, registry } = core;
   const storage = { state_dir: config.state_dir, workspace_root: config.workspace_root };
   return [
@@ -127,15 +135,7 @@ export function statusOperations({ core, archive, streams, push, socketCount }: 
         gui_stream_configured: false,
         fcm_enabled: push.fcmEnabled,
         history: { enabled: true, ...archive.figures() },
-        agent_tasks: {
-          task_count: 0,
-          prompt_task_dir_count: 0,
-          prompt_file_count: 0,
-          context_file_count: 0,
-          session_prompt_file_count: 0,
-          prompt_bytes: 0,
-          orphan_task_dir_count: 0,
-        },
+        agent_tasks: tasks.figures(),
         auth_broker: { auto_agent_auth: config.auto_agent_auth, helper: basename(config.agent_auth_helper ?? "") },
         storage,
         event_lag: { sse: streams.lag },

@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import type { Adapter, Environment, PermissionMode } from "../agents/adapter.ts";
 import { adapterIn, isConversationId, programName } from "../agents/adapters.ts";
 import { type Json, objectOf } from "../agents/json.ts";
-import { writeFileAtomic } from "../platform/atomic-write.ts";
+import { writePrivate } from "../platform/atomic-write.ts";
 import type { Config } from "../platform/config/load.ts";
 import { messageOf, Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
@@ -12,6 +12,7 @@ import { proxyExemption } from "../platform/proxy.ts";
 import { type StatePaths, statePaths } from "../platform/state-paths.ts";
 import { workspaceDirectory } from "../platform/workspace.ts";
 import type { Conversation } from "./agent-model.ts";
+import type { TaskLink } from "./fleet-model.ts";
 import type { SessionSpec } from "./model.ts";
 
 export const BRIEF_VARIABLE = "VOGT_ENGINE_AGENT_TASK_PROMPT_FILE";
@@ -33,6 +34,9 @@ export type AgentLaunch = {
 
 /** A session that is woken has read its brief, and is not told of it again. */
 export type Run = "first" | "again";
+
+/** A task's run brings its own files. An agent is pointed at `brief`, and may edit `notes` unasked. */
+export type LaunchSpec = SessionSpec & { task?: { link: TaskLink; brief?: string; notes: string } };
 
 export type Process = { id: string; run: Run; command: string[]; cwd: string; env: Record<string, string> };
 
@@ -61,18 +65,11 @@ export class AgentLauncher {
     this.paths = statePaths(config.state_dir);
   }
 
-  /** Refuses what the command cannot honour: a session that ignored `model` would be wrong with no symptom. */
-  async prepare(spec: SessionSpec, process: Process, engineUrl: string | undefined): Promise<Prepared> {
+  async prepare(spec: LaunchSpec, process: Process, engineUrl: string | undefined): Promise<Prepared> {
     const { id, command } = process;
     const found = adapterIn(command);
-    const asked = optionsIn(spec);
+    const asked = vetOptions(spec, command);
     if (!found) {
-      const [option] = Object.entries(asked).find(([, value]) => value !== undefined) ?? [];
-      if (option)
-        throw new Refusal(
-          "bad-request",
-          `${option} is for an agent CLI, and ${programName(command[0] ?? "")} is not one`,
-        );
       return {
         ...process,
         env: { ...process.env, ...this.writeBrief(id, spec).env },
@@ -100,6 +97,7 @@ export class AgentLauncher {
       sessionId: process.run === "first" ? id : crypto.randomUUID(),
       ...{ cwd, env, ownArgs, resume, permissionMode, guarded },
       readable: brief.files,
+      writable: spec.task?.brief ? [spec.task.notes] : [],
       enginePath: this.paths.launcher,
       mcpUrl: this.config.agent_mcp && engineUrl ? `${engineUrl}/api/mcp` : undefined,
       quiet: this.config.agent_quiet_onboarding,
@@ -124,8 +122,9 @@ export class AgentLauncher {
 
   private writeBrief(
     id: string,
-    { prompt, companion }: SessionSpec,
+    { prompt, companion, task }: LaunchSpec,
   ): { path?: string; files: string[]; env: Record<string, string> } {
+    if (task) return { path: task.brief, files: task.brief ? [task.brief, task.notes] : [], env: {} };
     const path = prompt?.trim() ? writePrivate(this.paths.brief(id), prompt) : [this.paths.brief(id)].find(existsSync);
     const guide = companion?.trim()
       ? [writePrivate(this.paths.guide(id), companion)]
@@ -175,6 +174,17 @@ function requireGuard({ name, unguards }: Adapter, ownArgs: string[], bare: bool
 
 type Options = Pick<SessionSpec, "model" | "effort" | "resume"> & { permission_mode?: PermissionMode };
 
+/** Refuses what the command cannot honour: a session that ignored `model` would be wrong with no symptom. */
+export function vetOptions(spec: SessionSpec, command: string[]): Options {
+  const asked = optionsIn(spec);
+  const adapter = adapterIn(command)?.adapter;
+  const [option] = Object.entries(asked).find(([, value]) => value !== undefined) ?? [];
+  if (adapter) flagsFor(adapter, asked);
+  else if (option)
+    throw new Refusal("bad-request", `${option} is for an agent CLI, and ${programName(command[0] ?? "")} is not one`);
+  return asked;
+}
+
 function optionsIn(spec: SessionSpec): Options {
   const [model, effort, resume] = [spec.model, spec.effort, spec.resume].map((value) => value?.trim() || undefined);
   for (const [field, value] of Object.entries({ model, effort, resume })) {
@@ -221,14 +231,4 @@ function onlyActions(value: unknown): boolean {
   return objectOf(value) === value
     ? Object.values(objectOf(value)).every(onlyActions)
     : /^(allow|ask|deny)$/.test(String(value));
-}
-
-function writePrivate(path: string, content: string): string {
-  try {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    writeFileAtomic(path, content);
-    return path;
-  } catch (error) {
-    throw new Refusal("io", `could not write ${path}: ${messageOf(error)}`);
-  }
 }

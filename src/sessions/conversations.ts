@@ -44,25 +44,41 @@ export function transcriptFile({ conversation, transcript, homes }: TranscriptPl
   return adapterNamed(conversation.agent)?.transcripts.locate(conversation.id, homes ?? {});
 }
 
-/** The agent's last replies, whole, from its own transcript. */
+/** The agent's last replies, whole, from its own transcript, with secrets masked. */
 export async function readReplies(session: Session, count: number): Promise<Replies> {
+  const { conversation } = session.record;
+  if (!conversation || !adapterNamed(conversation.agent)) return { agent: null, conversation_id: null, replies: [] };
+  const replies = (await unmaskedReplies(session, count)).map(({ text, at }) => ({ text: maskSecrets(text), at }));
+  return { agent: conversation.agent, conversation_id: conversation.id, replies };
+}
+
+export async function unmaskedReplies(session: Session, count: number): Promise<Reply[]> {
   const { conversation, transcript, homes } = session.record;
   const transcripts = adapterNamed(conversation?.agent)?.transcripts;
-  if (!conversation || !transcripts) return { agent: null, conversation_id: null, replies: [] };
-  const { agent, id } = conversation;
+  if (!conversation || !transcripts) return [];
   try {
     const { signals } = session.watch;
     let replies: Reply[] = [];
     await retry(TRANSCRIPT_CATCHES_UP, async () => {
       const file = transcriptFile({ conversation, transcript, homes });
-      replies = file && (await Bun.file(file).exists()) ? await transcripts.replies(file, id, count) : [];
+      replies = file && (await Bun.file(file).exists()) ? await transcripts.replies(file, conversation.id, count) : [];
       return (replies.at(-1)?.text ?? "").endsWith(signals.awaitedReplyEnd ?? "") || undefined;
     });
     signals.awaitedReplyEnd = undefined;
-    return { agent, conversation_id: id, replies: replies.map(({ text, at }) => ({ text: maskSecrets(text), at })) };
+    return replies;
   } catch (error) {
-    throw new Refusal("io", `could not read the ${agent} transcript: ${messageOf(error)}`);
+    throw new Refusal("io", `could not read the ${conversation.agent} transcript: ${messageOf(error)}`);
   }
+}
+
+/** Why the agent's latest turn failed, if it did. */
+export function turnFailure({ record, watch }: Session): string | undefined {
+  const { report } = watch.observation;
+  if (report?.failed) return report.message || "its turn ended in an error";
+  const { conversation } = record;
+  const failureIn = adapterNamed(conversation?.agent)?.transcripts.failure;
+  const file = failureIn && transcriptFile(record);
+  return file && conversation ? failureIn(file, conversation.id) : undefined;
 }
 
 /** Brings the excerpt on the session's summary up to date. */

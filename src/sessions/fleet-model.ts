@@ -39,7 +39,14 @@ export const FleetSpec = Type.Object({
   budget: Type.Optional(Budget),
 });
 
+export const TaskLink = Type.Object(
+  { task_id: Type.String(), run_id: Type.String() },
+  { description: "The run that it is" },
+);
+export type TaskLink = Static<typeof TaskLink>;
+
 export const FleetSummary = Type.Object({
+  task: Type.Optional(TaskLink),
   hibernation: Type.Optional(Hibernation),
   autopilot: Type.Optional(Type.Boolean()),
   autopilot_nudges: Type.Optional(Type.Integer()),
@@ -48,10 +55,16 @@ export const FleetSummary = Type.Object({
 });
 export type FleetSummary = Static<typeof FleetSummary>;
 
-type Kept = { hibernation: Hibernation | null; autopilot: AutopilotState | null; budget: BudgetState | null };
+type Kept = {
+  task: TaskLink | null;
+  hibernation: Hibernation | null;
+  autopilot: AutopilotState | null;
+  budget: BudgetState | null;
+};
 
-export function fleetSummaryOf({ hibernation, autopilot, budget }: Kept): FleetSummary {
+export function fleetSummaryOf({ task, hibernation, autopilot, budget }: Kept): FleetSummary {
   return {
+    task: task ?? undefined,
     hibernation: hibernation ?? undefined,
     autopilot: autopilot?.on,
     autopilot_nudges: autopilot?.nudges || undefined,

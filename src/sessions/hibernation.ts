@@ -1,6 +1,6 @@
 import type { Bus } from "../platform/bus.ts";
 import { withDeadline } from "../platform/deadline.ts";
-import { messageOf, Refusal } from "../platform/errors.ts";
+import { causeOf, messageOf, Refusal } from "../platform/errors.ts";
 import { killTrees, type ProcessTree, terminateTrees } from "../platform/process-tree.ts";
 import { signalProcess } from "../platform/processes.ts";
 import { timestamp } from "../platform/schema.ts";
@@ -27,8 +27,8 @@ export type HibernateOptions = Pick<Hibernation, "trigger" | "reason"> & {
 };
 
 /** Whether a shutdown or a reboot leaves the session hibernated, and not ended. */
-export function outlivesItsProcess({ conversation, role }: SessionRecord): boolean {
-  return conversation !== null || role === "oversight";
+export function outlivesItsProcess({ conversation, role, task }: SessionRecord): boolean {
+  return !task && (conversation !== null || role === "oversight");
 }
 
 /** Stops sessions' processes and starts them again, one change at a time for each session. */
@@ -60,6 +60,7 @@ export class Hibernator {
       await session.look();
       const { conversation, stop } = session.record;
       if (session.terminal.exit || stop) throw new Refusal("conflict", "the session has exited");
+      if (session.record.task) throw new Refusal("conflict", "a task's run is never hibernated");
       if (!conversation && !allowShell) {
         const why = session.record.agent
           ? "its agent has not begun a conversation yet"
@@ -135,7 +136,7 @@ export class Hibernator {
       } catch (error) {
         this.starts.publish({ ...start, error: messageOf(error) });
         credentials.revoke(id);
-        this.noteFailedWake(session, error instanceof Refusal ? error.detail : messageOf(error));
+        this.noteFailedWake(session, causeOf(error));
         throw error instanceof Refusal && error.kind !== "pty"
           ? error
           : new Refusal("conflict", `could not wake the session: ${messageOf(error)}`);

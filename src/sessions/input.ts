@@ -76,7 +76,9 @@ export async function writeChecked(
   }
 }
 
-export function checkTypist({ watch }: Session, { name, isPerson }: Typist): void {
+export function checkTypist({ watch, isAtGate }: Session, { name, isPerson }: Typist): void {
+  if (isAtGate && !isPerson)
+    throw new Refusal("forbidden", "person required: the session's task waits at a gate; nothing was typed");
   if (isPerson || !watch.guarded || !needsPerson(watch.guarded)) return;
   throw new Refusal(
     "forbidden",

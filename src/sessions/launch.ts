@@ -6,7 +6,7 @@ import { POLICY_VARIABLE } from "../platform/policy-hook.ts";
 import { statePaths } from "../platform/state-paths.ts";
 import { workspaceDirectory } from "../platform/workspace.ts";
 import type { SpawnOptions } from "../pty/protocol.ts";
-import { AgentLauncher, bypasses, homesIn, type Run } from "./agent-launch.ts";
+import { AgentLauncher, bypasses, homesIn, type LaunchSpec, type Run, vetOptions } from "./agent-launch.ts";
 import { environmentOf, inheritedEnvironment, withoutSecrets } from "./environment.ts";
 import { budgetOf } from "./fleet-model.ts";
 import { type EnvPairs, MAX_NAME_BYTES, type SessionSpec, type SessionTemplate } from "./model.ts";
@@ -60,13 +60,21 @@ export class Launcher {
     return spec.role === "oversight" ? "start an oversight session" : undefined;
   }
 
+  /** Refuses what is wrong in the request itself, for a session that is to start later. */
+  async vet(spec: SessionSpec): Promise<void> {
+    const { command } = this.record(crypto.randomUUID(), spec);
+    environmentOf(spec.env ?? []);
+    vetOptions(spec, command ?? defaultShell(this.config));
+    await this.patterns.check(spec.policy?.forbidden_text);
+  }
+
   /** It writes the session's brief and its agent's settings; `forget` removes them. */
-  async plan(id: string, spec: SessionSpec, made?: MadeWorktree): Promise<Launch> {
+  async plan(id: string, spec: LaunchSpec, made?: MadeWorktree): Promise<Launch> {
     const record = this.record(id, { ...spec, cwd: made?.cwd ?? spec.cwd });
     await this.patterns.check(spec.policy?.forbidden_text);
     const { spawn, ...started } = await this.prepare(record, spec, this.expand(spec).template, "first");
     return {
-      record: { ...record, ...started, worktree: made?.worktree ?? null },
+      record: { ...record, ...started, worktree: made?.worktree ?? null, task: spec.task?.link ?? null },
       spawn: { ...spawn, command: [...(made?.prefix ?? []), ...spawn.command] },
     };
   }
@@ -132,6 +140,7 @@ export class Launcher {
       ...{ signals: null, dialog: null, conversation: null, transcript: null, homes: null, lastReply: null },
       economics: null,
       worktree: null,
+      task: null,
       ...{ hibernation: null, wokenFrom: null, outputStart: 0, env, budget: budgetOf(spec.budget) },
       withheldEnv: (spec.env ?? []).flatMap((pair) => (env.includes(pair) ? [] : pair.slice(0, 1))),
       autopilot: spec.autopilot ? { on: true, nudges: 0, since: now } : null,
@@ -144,7 +153,7 @@ export class Launcher {
 
   private async prepare(
     record: SessionRecord,
-    spec: SessionSpec,
+    spec: LaunchSpec,
     template: SessionTemplate | undefined,
     run: Run,
   ): Promise<Started> {

@@ -9,10 +9,11 @@ import { signalProcess } from "../platform/processes.ts";
 import { timestamp } from "../platform/schema.ts";
 import type { HostClient } from "../pty/host-client.ts";
 import { LOST_EXIT_CODE, type Terminal } from "../pty/terminal.ts";
+import type { LaunchSpec } from "./agent-launch.ts";
 import { Hibernator, outlivesItsProcess } from "./hibernation.ts";
 import { type Launcher, SESSION_ID_VARIABLE, sessionName } from "./launch.ts";
 import { MAX_NAME_BYTES, type SessionEvent, type SessionSpec } from "./model.ts";
-import { policyOf } from "./policy.ts";
+import { type Policy, policyOf } from "./policy.ts";
 import { Session, type SessionContext } from "./session.ts";
 import type { SessionStart } from "./starts.ts";
 import type { SessionStore } from "./store.ts";
@@ -57,7 +58,7 @@ export class SessionRegistry {
   readonly hibernator: Hibernator;
   private readonly sessions = new Map<string, Session>();
   private readonly context: SessionContext;
-  private starting = 0;
+  private readonly starting = new Set<string>();
 
   constructor(private readonly parts: RegistryParts) {
     const { config, store, catalogue, log } = parts;
@@ -104,6 +105,11 @@ export class SessionRegistry {
     return this.sessions.get(id.toLowerCase());
   }
 
+  /** Also one that is being started. */
+  knows(id: string): boolean {
+    return this.sessions.has(id) || this.starting.has(id);
+  }
+
   get(id: string): Session {
     const session = this.find(id);
     if (!session) throw new Refusal("not-found");
@@ -111,26 +117,34 @@ export class SessionRegistry {
   }
 
   async create(spec: SessionSpec, caller: Caller): Promise<Session> {
-    const { config, credentials, host, launcher, store } = this.parts;
-    const privilege = launcher.privilegeIn(spec);
+    return this.start(crypto.randomUUID(), this.permitted(spec, caller));
+  }
+
+  /** The spec as this caller may start it: under the policy of the caller's own session. */
+  permitted(spec: SessionSpec, caller: Caller): SessionSpec & { policy?: Policy } {
+    const privilege = this.parts.launcher.privilegeIn(spec);
     if (privilege) requirePersonOrCore(caller, privilege);
-    if (this.sessions.size + this.starting >= config.max_sessions) {
+    return { ...spec, policy: policyOf(spec.policy, this.find(caller.sessionId ?? "")?.record.policy) ?? undefined };
+  }
+
+  /** For a spec that has been `permitted`. */
+  async start(id: string, spec: LaunchSpec): Promise<Session> {
+    const { config, credentials, host, launcher, store } = this.parts;
+    if (this.sessions.size + this.starting.size >= config.max_sessions) {
       throw new Refusal("conflict", `there are already ${config.max_sessions} sessions (max_sessions); delete some`);
     }
-    const id = crypto.randomUUID();
     const start: SessionStart = {
       id,
       name: spec.name.slice(0, MAX_NAME_BYTES),
       template: spec.template ?? null,
-      origin: "api",
+      origin: spec.task ? "agent-task" : "api",
       beganAt: performance.now(),
     };
     let made: MadeWorktree | undefined;
-    this.starting++;
+    this.starting.add(id);
     try {
-      const policy = policyOf(spec.policy, this.find(caller.sessionId ?? "")?.record.policy) ?? undefined;
       made = await this.makeWorktree(id, spec);
-      const { record, spawn } = await launcher.plan(id, { ...spec, policy }, made);
+      const { record, spawn } = await launcher.plan(id, spec, made);
       start.program = spawn.command[made?.prefix.length ?? 0];
       // The record comes first, so that a crash cannot leave a process that nobody knows of.
       store.insert(record);
@@ -148,7 +162,7 @@ export class SessionRegistry {
       if (!(error instanceof Refusal && SPAWN_ERRORS_OF_THE_CALLER.test(error.detail))) throw error;
       throw new Refusal("bad-request", `command: ${error.detail}`);
     } finally {
-      this.starting--;
+      this.starting.delete(id);
     }
   }
 

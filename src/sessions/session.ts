@@ -46,6 +46,8 @@ export class Session {
   resources: Resources | undefined;
   /** Someone has typed text and not sent it. */
   hasDraft = false;
+  /** Its task waits at a gate, so only a person may type. */
+  isAtGate = false;
   isClosed = false;
 
   // A hibernation and a wake each replace these.

@@ -3,7 +3,7 @@ import type { SizeMark } from "../pty/protocol.ts";
 import type { AgentLaunch } from "./agent-launch.ts";
 import type { Blocked, Conversation, Role } from "./agent-model.ts";
 import type { KeptSignals } from "./agent-signals.ts";
-import type { AutopilotState, BudgetState, Hibernation } from "./fleet-model.ts";
+import type { AutopilotState, BudgetState, Hibernation, TaskLink } from "./fleet-model.ts";
 import type { Activity, EnvPairs, StopRequest } from "./model.ts";
 import type { OpenDialog } from "./open-dialog.ts";
 import type { Policy } from "./policy.ts";
@@ -62,6 +62,7 @@ export const sessions = sqliteTable("sessions", {
   budget: text({ mode: "json" }).$type<BudgetState>(),
   economics: text({ mode: "json" }).$type<Economics>(),
   worktree: text({ mode: "json" }).$type<Worktree>(),
+  task: text({ mode: "json" }).$type<TaskLink>(),
 });
 
 export type SessionRecord = typeof sessions.$inferSelect;

@@ -110,6 +110,7 @@ export class HibernationPolicy {
 }
 
 function exemptionOf({ record }: Session, trigger: Trigger): string | undefined {
+  if (record.task) return "it is a task's run";
   if (!record.conversation) return "it has no conversation to resume";
   if (record.keepAwake) return "it is pinned awake";
   if (record.activity === "running") return "a turn is running";

@@ -155,7 +155,7 @@ export type RunNews =
       reason?: string;
     }
   | { type: "task.steered"; actor: string; interrupt: boolean; reason?: string }
-  | ({ type: "task.run.triggered" } & Omit<TriggerDetail, "description">)
+  | ({ type: "task.run.triggered" } & TriggerDetail)
   | ({ type: "task.run.concluded"; files_changed?: number; cost_usd?: number } & Partial<Omit<Diffstat, "files">> &
       Pick<Conclusion, "outcome" | "exit_code" | "duration_ms" | "retries" | "branch" | "final_sha">);
 

@@ -18,6 +18,7 @@ type Standing = { label: string; tone: Tone };
 
 const KINDS: Record<InboxItem["kind"], Standing> = {
   approval: { label: "Needs approval", tone: "warning" },
+  gate: { label: "At a gate", tone: "warning" },
   blocked: { label: "Blocked", tone: "danger" },
   prompt: { label: "Needs input", tone: "warning" },
 };

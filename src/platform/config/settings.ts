@@ -120,6 +120,8 @@ export const SETTINGS = {
   autopilot_max_nudges: setting(value.integer(0, 1_000_000), () => 100),
   budget_tick_secs: setting(value.integer(0, 86_400), () => 15),
   budget_soft_pct: setting(value.integer(1, 100), () => 80),
+  task_retry_after: setting(value.duration, () => 30_000),
+  task_workflow_poll_ms: setting(value.integer(10, HOUR_MS), () => 5000),
   pty_driver: optional(value.choice(["native", "bun-pty"])),
 };
 

@@ -1,0 +1,205 @@
+import { Type } from "@sinclair/typebox";
+import { type Caller, requirePersonOrCore } from "../platform/access.ts";
+import { Refusal } from "../platform/errors.ts";
+import { operation } from "../platform/operation.ts";
+import { OK, Ok, oneOf, timestamp, Uuid } from "../platform/schema.ts";
+import { withoutSecrets } from "../sessions/environment.ts";
+import { answerGate, steerRun, stopRun } from "./control.ts";
+import { AgentTask, ArtifactCleanup, Schedule, SchedulePreview, TaskCreate, TaskUpdate } from "./model.ts";
+import { GateAnswer, GateRecord, Steering, TaskRun } from "./run-model.ts";
+import type { Flight } from "./runner.ts";
+import { checkedSchedule, nextRunsAfter } from "./schedule.ts";
+import { RUNS_KEPT } from "./store.ts";
+import type { Tasks } from "./tasks.ts";
+
+const PREVIEWED_RUNS = 5;
+
+const TaskParams = Type.Object({ id: Uuid });
+const RunsQuery = Type.Object({
+  runs: Type.Optional(Type.Integer({ minimum: 0, maximum: RUNS_KEPT, description: "How many of the latest to give" })),
+});
+const WRITES = { method: "POST", access: "agent-tasks-write" } as const;
+
+export type TaskOperations = ReturnType<typeof taskOperations>;
+
+export function taskOperations(tasks: Tasks) {
+  const flightsOf = (id: string, runId?: string): Flight[] =>
+    tasks.runner.flightsOf(tasks.get(id).id).filter(({ run }) => !runId || run.record.id === runId.toLowerCase());
+  const setStatus = (verb: string, status: AgentTask["status"], summary: string) =>
+    operation({
+      ...WRITES,
+      id: `task.${verb}`,
+      summary,
+      path: `/api/agent-tasks/:id/${verb}`,
+      params: TaskParams,
+      response: AgentTask,
+      run: ({ params }, { caller }) => shownTo(caller, tasks.setStatus(params.id, status)),
+    });
+
+  return {
+    list: operation({
+      id: "task.list",
+      summary: "List the agent tasks, oldest first",
+      method: "GET",
+      path: "/api/agent-tasks",
+      access: "any",
+      query: RunsQuery,
+      response: Type.Array(AgentTask),
+      run: ({ query }, { caller }) => tasks.list(query.runs ?? RUNS_KEPT).map((task) => shownTo(caller, task)),
+    }),
+
+    get: operation({
+      id: "task.get",
+      summary: "Read a task and its latest runs",
+      method: "GET",
+      path: "/api/agent-tasks/:id",
+      access: "any",
+      params: TaskParams,
+      query: RunsQuery,
+      response: AgentTask,
+      run: ({ params, query }, { caller }) => shownTo(caller, tasks.describe(tasks.get(params.id), query.runs)),
+    }),
+
+    create: operation({
+      ...WRITES,
+      id: "task.create",
+      summary: "Create a task",
+      path: "/api/agent-tasks",
+      body: TaskCreate,
+      response: AgentTask,
+      run: async ({ body }, { caller }) => shownTo(caller, await tasks.create(body, caller)),
+      audit: ({ body }, task) => ({ target: task?.id, detail: { name: body.name, auto_approve: body.auto_approve } }),
+    }),
+
+    update: operation({
+      ...WRITES,
+      id: "task.update",
+      summary: "Change the given fields of a task; runs in flight keep what they began with",
+      method: "PATCH",
+      path: "/api/agent-tasks/:id",
+      params: TaskParams,
+      body: TaskUpdate,
+      response: AgentTask,
+      run: async ({ params, body }, { caller }) => shownTo(caller, await tasks.update(params.id, body, caller)),
+      audit: ({ body }) => ({ detail: { fields: Object.keys(body), auto_approve: body.auto_approve } }),
+    }),
+
+    delete: operation({
+      ...WRITES,
+      id: "task.delete",
+      summary: "Stop a task's runs and delete it",
+      method: "DELETE",
+      path: "/api/agent-tasks/:id",
+      params: TaskParams,
+      response: Ok,
+      run: ({ params }, { caller }) => tasks.delete(params.id, caller.name).then(() => OK),
+    }),
+
+    pause: setStatus("pause", "paused", "Keep a task's schedule and event triggers from firing"),
+    resume: setStatus("resume", "active", "Let a paused task fire again"),
+
+    run: operation({
+      ...WRITES,
+      id: "task.run",
+      summary: "Start a run now; 409 at the concurrency cap. One that cannot start comes back as failed",
+      path: "/api/agent-tasks/:id/run",
+      params: TaskParams,
+      query: Type.Object({ trigger: Type.Optional(oneOf(["manual", "api"])) }),
+      response: TaskRun,
+      run: ({ params, query }, { caller }) => tasks.runNow(params.id, query.trigger ?? "manual", caller.name),
+      audit: (_, run) => ({ detail: { run_id: run?.id } }),
+    }),
+
+    steer: operation({
+      ...WRITES,
+      id: "task.steer",
+      summary: "Queue a line for the latest run in flight, typed at its next prompt",
+      path: "/api/agent-tasks/:id/steer",
+      params: TaskParams,
+      body: Steering,
+      response: Ok,
+      run: async ({ params, body }, { caller }) => {
+        const { text, interrupt = false, reason, run_id } = body;
+        await steerRun(flightsOf(params.id, run_id), { text, interrupt, reason, actor: actorOf(caller, body.actor) });
+        return OK;
+      },
+      audit: ({ body: { text, interrupt } }) => ({ detail: { bytes: Buffer.byteLength(text), interrupt } }),
+    }),
+
+    answer: operation({
+      ...WRITES,
+      id: "task.answer",
+      summary: "Choose an option of an open gate, as a person or as the core",
+      path: "/api/agent-tasks/:id/gates/:gate_id/answer",
+      params: Type.Object({ id: Uuid, gate_id: Type.String() }),
+      body: GateAnswer,
+      response: GateRecord,
+      run: ({ params, body: { option, reason, actor, run_id } }, { caller }) => {
+        requirePersonOrCore(caller, "answer a gate");
+        const answer = { gateId: params.gate_id, option, reason, actor: actorOf(caller, actor) };
+        return answerGate(flightsOf(params.id, run_id), () => tasks.describe(tasks.get(params.id)).runs, answer);
+      },
+      audit: ({ params, body }, gate) => ({
+        detail: { gate_id: params.gate_id, option: body.option, question: gate?.question, label: gate?.option_label },
+      }),
+    }),
+
+    stop: operation({
+      ...WRITES,
+      id: "task.stop",
+      summary: "End a run in flight",
+      path: "/api/agent-tasks/:id/runs/:run_id/stop",
+      params: Type.Object({ id: Uuid, run_id: Uuid }),
+      response: TaskRun,
+      run: ({ params }, { caller }) => {
+        const [flight] = flightsOf(params.id, params.run_id);
+        if (!flight) throw new Refusal("conflict", "the task has no such run in flight");
+        return stopRun(flight, caller.name);
+      },
+      audit: ({ params }) => ({ detail: { run_id: params.run_id } }),
+    }),
+
+    preview: operation({
+      ...WRITES,
+      id: "task.preview",
+      summary: `Check a schedule, and give its next ${PREVIEWED_RUNS} times`,
+      path: "/api/agent-tasks/schedule/preview",
+      changes: false,
+      body: Type.Object({ schedule: Schedule }),
+      response: SchedulePreview,
+      run: ({ body }) => ({
+        next_runs: nextRunsAfter(checkedSchedule(body.schedule), Date.now(), PREVIEWED_RUNS).map(timestamp),
+      }),
+    }),
+
+    cleanup: operation({
+      ...WRITES,
+      id: "task.cleanup",
+      summary: "Delete old runs' prompt files, deleted tasks' files, and the briefs of sessions that are gone",
+      path: "/api/agent-tasks/artifacts/cleanup",
+      body: Type.Object({
+        keep_latest_runs_per_task: Type.Optional(Type.Integer({ minimum: 0, description: "Default: 10" })),
+      }),
+      response: ArtifactCleanup,
+      run: ({ body }) => tasks.cleanUp(body.keep_latest_runs_per_task ?? 10),
+    }),
+  };
+}
+
+/** The core and the break-glass token speak for others. Anyone else's claim stands beside their own name. */
+function actorOf({ name, credential }: Caller, claimed: string | undefined): string {
+  const actor = claimed?.trim();
+  if (!actor || actor === name) return name;
+  return credential === "stack-secret" || credential === "break-glass" ? actor : `${actor} (${name})`;
+}
+
+/** Any bearer may read tasks, and every session is one. */
+function shownTo({ kind, credential, capabilities }: Caller, task: AgentTask): AgentTask {
+  const mayWrite = capabilities.includes("agent-tasks-write");
+  const seesSecrets = mayWrite && (kind === "person" || credential === "stack-secret");
+  return {
+    ...task,
+    env: seesSecrets ? task.env : withoutSecrets(task.env),
+    runs: mayWrite ? task.runs : task.runs.map((run) => ({ ...run, output: undefined })),
+  };
+}

@@ -1,0 +1,34 @@
+import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { TaskDefinition } from "./model.ts";
+import type { Plan, Progress } from "./progress.ts";
+import type { TaskRun } from "./run-model.ts";
+
+/** Times are epoch milliseconds. */
+export const tasks = sqliteTable("tasks", {
+  id: text().primaryKey(),
+  definition: text({ mode: "json" }).$type<TaskDefinition>().notNull(),
+  nextRun: integer(),
+  /** When the schedule last fired. A clock that is set back does not fire it again before this. */
+  lastDue: integer(),
+  lastRun: integer(),
+  runCount: integer().notNull().default(0),
+  createdAt: integer().notNull(),
+  updatedAt: integer().notNull(),
+});
+
+export type TaskRow = typeof tasks.$inferSelect;
+
+export const taskRuns = sqliteTable(
+  "task_runs",
+  {
+    id: text().primaryKey(),
+    taskId: text()
+      .notNull()
+      .references(() => tasks.id, { onDelete: "cascade" }),
+    record: text({ mode: "json" }).$type<TaskRun>().notNull(),
+    // These two are null once it has concluded.
+    plan: text({ mode: "json" }).$type<Plan>(),
+    progress: text({ mode: "json" }).$type<Progress>(),
+  },
+  (table) => [index("task_runs_task_id").on(table.taskId)],
+);
