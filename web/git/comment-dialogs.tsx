@@ -12,6 +12,7 @@ import type { Fields } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
 import { type Comments, isOnSameLine, type Place, placeOf, promptOf } from "./comments.ts";
 import { counted } from "./files.ts";
+import "./comment-dialogs.css";
 
 export function submitOnModEnter(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.form?.requestSubmit();

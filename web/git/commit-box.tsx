@@ -9,6 +9,7 @@ import { ToastContext } from "../ui/toast.tsx";
 import { CheckoutContext } from "./checkout.ts";
 import { submitOnModEnter } from "./comment-dialogs.tsx";
 import { counted } from "./files.ts";
+import "./commit-box.css";
 
 export function CommitBox(props: { staged: number }): JSX.Element {
   const { run, status, busy } = useContext(CheckoutContext);

@@ -7,6 +7,7 @@ import { messageOf } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
 import { CheckoutContext } from "./checkout.ts";
 import { type ChangedFile, keyOf, meaningOf } from "./files.ts";
+import "./file-list.css";
 
 const ROWS_AT_A_TIME = 200;
 

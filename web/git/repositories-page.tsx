@@ -10,6 +10,7 @@ import { Page } from "../ui/page.tsx";
 import { EmptyState } from "../ui/states.tsx";
 import { changesPath } from "./links.ts";
 import { sessionsIn } from "./sessions-in.ts";
+import "./repositories-page.css";
 
 export default function RepositoriesPage(): JSX.Element {
   const engine = useContext(EngineContext);
