@@ -55,8 +55,8 @@ export function wrapsFrom(above: Row, row: Row): boolean {
 export function joinRows(rows: Row[]): string {
   const glue = (index: number): string => {
     const [above, row] = [rows[index - 1], rows[index] as Row];
-    const inAPath = above && /\/\S*[/-]$|\s\/$/.test(above.text);
-    return !above || inAPath || (isCut(above, row) && row.indent === 0) ? "" : " ";
+    const inAWord = above && /\/\S*[/-]$|\s\/$|[\p{L}\p{N}]-$/u.test(above.text);
+    return !above || inAWord || (isCut(above, row) && row.indent === 0) ? "" : " ";
   };
   return rows.map(({ text }, index) => glue(index) + text).join("");
 }
