@@ -23,8 +23,9 @@ export function decidingReport(payloads: string[]): StatusReport | undefined {
     const fields = new Map(payload.split(":").map((field) => field.split(/=(.*)/, 2) as [string, string]));
     const state = Object.hasOwn(STATES, fields.get("state") ?? "") ? STATES[fields.get("state") ?? ""] : undefined;
     const message = Buffer.from(fields.get("msg") ?? "", "base64").toString() || undefined;
+    const failed = fields.get("state") === "error";
     return state
-      ? [{ state, app: fields.get("app"), kind: fields.get("kind"), message, payload, id: fields.get("id") }]
+      ? [{ state, failed, app: fields.get("app"), kind: fields.get("kind"), message, payload, id: fields.get("id") }]
       : [];
   });
   return reports.findLast(({ state }) => state === "blocked") ?? reports.findLast(({ id }) => !id);

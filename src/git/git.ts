@@ -86,7 +86,10 @@ export class Git {
         complaint = (complaint + text).slice(-MAX_COMPLAINT_CHARS);
       }
     })();
-    const finished = Promise.all([readUpTo(child.stdout, limit.bytes, () => new Refusal("bad-request", limit.refusal)), child.exited]);
+    const finished = Promise.all([
+      readUpTo(child.stdout, limit.bytes, () => new Refusal("bad-request", limit.refusal)),
+      child.exited,
+    ]);
     const [output, code] = await Promise.race([finished, late.promise])
       .catch(async (error) => {
         // SIGTERM first, on which git removes its locks.

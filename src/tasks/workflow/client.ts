@@ -43,6 +43,7 @@ export class WorkflowClient {
     const reports: Report[] = [];
     const parser = createParser({
       maxBufferSize: MAX_REPLY_BYTES,
+      onError: ({ type }) => type === "max-buffer-size-exceeded" && over.abort(),
       onEvent: ({ data }) => reports.push(reportOfEvent(data)),
     });
     try {
@@ -94,7 +95,11 @@ export class WorkflowClient {
 
   private async json(response: Response): Promise<unknown> {
     try {
-      return JSON.parse((await readUpTo(response.body, MAX_REPLY_BYTES, () => new Refusal("too-large", "its reply is over 4 MiB"))).toString());
+      return JSON.parse(
+        (
+          await readUpTo(response.body, MAX_REPLY_BYTES, () => new Refusal("too-large", "its reply is over 4 MiB"))
+        ).toString(),
+      );
     } catch (error) {
       throw failure(causeOf(error));
     }
