@@ -66,7 +66,7 @@ describe("gates", () => {
     });
 
     const done = await task.concluded();
-    expect([done.outcome, textsOf(done), await items()]).toEqual(["succeeded", ["yes", "steered", "no"], []]);
+    expect([done.outcome, textsOf(done), await items()]).toEqual(["succeeded", ["yes", "no", "steered"], []]);
     expect(await answer(gate.id, 1)).toBe("409 conflict: the gate is answered already");
     await events.find(({ type, run_id }) => type === "task.run.concluded" && run_id === run.id);
     expect(events.items.filter(({ run_id }) => run_id === run.id)).toMatchObject([
@@ -77,9 +77,9 @@ describe("gates", () => {
         outcome: "approved",
         actor: expect.stringContaining("reviewer"),
       },
-      { type: "task.steered", actor: expect.stringMatching(/^someone \(/), interrupt: false, reason: "why not" },
       { type: "task.gate.opened", gate_id: "second" },
       { type: "task.gate.answered", option: "Hold", outcome: "blocked" },
+      { type: "task.steered", actor: expect.stringMatching(/^someone \(/), interrupt: false, reason: "why not" },
       { type: "task.run.concluded" },
     ]);
   });

@@ -56,3 +56,9 @@ function addVariable(given: string, earlier: EnvPairs = []): EnvPairs {
   if (value === undefined) throw new InvalidArgumentError("That variable is not set; give it as name=value.");
   return [...earlier, [name, value]];
 }
+
+/** The parser drops the `--`, which is all that tells a name from a program. */
+export function wordsAfterDashes(): string[] {
+  const dashes = process.argv.indexOf("--");
+  return dashes < 0 ? [] : process.argv.slice(dashes + 1);
+}

@@ -22,6 +22,7 @@ import { screen } from "./commands/screen.ts";
 import { send } from "./commands/send.ts";
 import { setup } from "./commands/setup.ts";
 import { share } from "./commands/share.ts";
+import { task } from "./commands/task.ts";
 import { token } from "./commands/token.ts";
 import { usage } from "./commands/usage.ts";
 import { user } from "./commands/user.ts";
@@ -31,7 +32,7 @@ import { EXIT } from "./exit-codes.ts";
 /** In the order of --help. */
 const GROUPS: Record<string, Register[]> = {
   Sessions: [ls, newSession, attach, send, screen, wait, kill, rm, rename, history],
-  Agents: [inbox, answer, lastReply, usage, marks, fleet, explain, setup],
+  Agents: [inbox, answer, lastReply, usage, marks, fleet, task, explain, setup],
   Access: [token, user, share, audit],
   Engine: [engineCommands, open, doctor, completion],
 };

@@ -24,11 +24,11 @@ export class Lookup {
   /** A whole id is taken as it is, since a session's changes outlast it. */
   async ids(call: ToolCall, references: string[] = []): Promise<string[]> {
     const all = await call.invoke(this.sessions.list);
-    return references.map((reference) => (Value.Check(Uuid, reference) ? reference : pick(all, reference).id));
+    return references.map((reference) => (Value.Check(Uuid, reference) ? reference : pickSession(all, reference).id));
   }
 
   async summary(call: ToolCall, reference: string): Promise<SessionSummary> {
-    return pick(await call.invoke(this.sessions.list), reference);
+    return pickSession(await call.invoke(this.sessions.list), reference);
   }
 
   async sighting(call: ToolCall, reference: string): Promise<Sighting> {
@@ -38,7 +38,16 @@ export class Lookup {
   }
 }
 
-function pick(all: SessionSummary[], reference: string): SessionSummary {
+function pickSession(all: SessionSummary[], reference: string): SessionSummary {
+  return pick(all, reference, "session", (summary) => `${label(summary)} ${summary.activity}`);
+}
+
+export function pick<Item extends { id: string; name: string }>(
+  all: Item[],
+  reference: string,
+  noun: string,
+  describe: (item: Item) => string,
+): Item {
   const prefix = reference.toLowerCase();
   const whole = all.find(({ id }) => id === prefix);
   if (whole) return whole;
@@ -47,8 +56,8 @@ function pick(all: SessionSummary[], reference: string): SessionSummary {
   );
   const [match] = matches;
   const quoted = JSON.stringify(reference);
-  if (!match) throw new Refusal("not-found", `no session has the name or id ${quoted}`);
+  if (!match) throw new Refusal("not-found", `no ${noun} has the name or id ${quoted}`);
   if (matches.length === 1) return match;
-  const named = matches.slice(-MAX_CANDIDATES_NAMED).map((summary) => `${label(summary)} ${summary.activity}`);
-  throw new Refusal("bad-request", `${quoted} matches ${matches.length} sessions; give an id: ${named.join(", ")}`);
+  const named = matches.slice(-MAX_CANDIDATES_NAMED).map(describe);
+  throw new Refusal("bad-request", `${quoted} matches ${matches.length} ${noun}s; give an id: ${named.join(", ")}`);
 }

@@ -9,6 +9,7 @@ import { inboxOperations } from "../inbox/operations.ts";
 import { mcpOperation } from "../mcp/operations.ts";
 import { sessionTools } from "../mcp/session-tools.ts";
 import { statusTool } from "../mcp/status-tool.ts";
+import { taskTools } from "../mcp/task-tools.ts";
 import { WEB_DIR } from "../platform/build-info.ts";
 import type { Config } from "../platform/config/load.ts";
 import { Dispatcher } from "../platform/dispatcher.ts";
@@ -60,6 +61,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
   const status = statusOperations({ core, archive, tasks, streams, push, socketCount: () => listener.socketCount });
   const tools = [
     ...sessionTools({ sessions, agents, inbox, economics, hibernation, supervision, history }, registry),
+    ...taskTools(taskRoutes),
     statusTool(status),
   ];
   const router = new Router({

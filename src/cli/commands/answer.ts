@@ -36,7 +36,7 @@ export const answer: Register = (program) =>
       await report(flags, item);
     });
 
-async function replyTo(item: InboxItem, given: string): Promise<InboxReply> {
+export async function replyTo(item: InboxItem, given: string): Promise<InboxReply> {
   if (item.takes === "secret") {
     if (given) throw usageError("a password is asked for, or read from standard input; leave it off the command line");
     return { text: await readPassword("existing") };

@@ -1,12 +1,11 @@
-import { basename, resolve } from "node:path";
+import { basename } from "node:path";
 import { type Command, Option } from "commander";
-import { isInside } from "../../platform/workspace.ts";
-import type { AuthCheck, PublicConfig } from "../../server/status-model.ts";
 import { briefOf } from "../../sessions/brief.ts";
 import type { SessionSpec, SessionSummary } from "../../sessions/model.ts";
 import { terminalSize } from "../attach/local-terminal.ts";
-import { count, engineOf, examples, jsonOption, type Register, variableOption } from "../command.ts";
+import { count, engineOf, examples, jsonOption, type Register, variableOption, wordsAfterDashes } from "../command.ts";
 import type { Connection } from "../connection.ts";
+import { directory } from "../directory.ts";
 import { usageError } from "../exit-codes.ts";
 import { listSessions, quoted, requireFreeName } from "../lookup.ts";
 import { type JsonFlag, note, printable, report } from "../output.ts";
@@ -103,10 +102,8 @@ async function start(engine: Connection, operands: string[], flags: Flags): Prom
   await report(flags, session, session.id);
 }
 
-/** The parser drops the `--`, which is all that tells a name from a program. */
 function splitAtDashes(operands: string[]): { given?: string; command: string[] } {
-  const dashes = process.argv.indexOf("--");
-  const command = dashes < 0 ? [] : process.argv.slice(dashes + 1);
+  const command = wordsAfterDashes();
   const [given, extra] = operands.slice(0, operands.length - command.length);
   if (extra !== undefined) throw usageError("put the command after --, as in: vogt-engine new build -- make -j4");
   return { given, command };
@@ -117,23 +114,6 @@ function freeName(others: SessionSummary[], stem: string): string {
   let name = stem;
   for (let serial = 2; taken.has(name); serial++) name = `${stem}-${serial}`;
   return name;
-}
-
-/** This process's directory means something only to an engine on the same machine. */
-async function directory(engine: Connection, { cwd, template }: Flags): Promise<string | undefined> {
-  const { identity, storage } = await engine.call<AuthCheck>("GET", "/api/auth/check");
-  const nearby = engine.local || identity.credential === "session";
-  if (!nearby) return cwd;
-  const inWorkspace = isInside(storage.workspace_root, process.cwd());
-  if (cwd === undefined) return inWorkspace && !(await hasOwnDirectory(engine, template)) ? process.cwd() : undefined;
-  return inWorkspace || isInside(storage.workspace_root, resolve(cwd)) ? resolve(cwd) : cwd;
-}
-
-async function hasOwnDirectory(engine: Connection, template: string | undefined): Promise<boolean> {
-  if (!template) return false;
-  const { session_templates } = await engine.call<PublicConfig>("GET", "/api/config");
-  const { findTemplate } = await import("../../sessions/templates.ts");
-  return findTemplate(session_templates, template).cwd !== null;
 }
 
 function policyIn({ protect, forbid }: Flags): SessionSpec["policy"] {

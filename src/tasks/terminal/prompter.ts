@@ -79,7 +79,9 @@ export class Prompter {
     const gate = plan.gates?.[record.gates?.length ?? 0];
     const isRateLimited = await this.isRateLimited(failure);
     if (progress.ending || progress.cancel === "owed") return;
-    const steering = progress.steering.shift();
+    // Steering must not answer what a gate is there to ask. An agent that was cut short has not reached its gate.
+    const isCutShort = this.isAgent && (progress.cancel === "pressed" || failure !== undefined);
+    const steering = gate && !isCutShort ? undefined : progress.steering.shift();
     if (steering) this.passOn(steering);
     else if (isRateLimited) this.retryWhenDue();
     else if (failure) run.end({ outcome: "failed", summary: `The agent stopped: ${excerptOf(failure)}` });
@@ -102,7 +104,9 @@ export class Prompter {
 
   private passOn({ text, actor, interrupt, reason }: QueuedSteering): void {
     const { run } = this;
-    if (text || !interrupt) this.queue(text);
+    if (text.trim()) this.queue(text);
+    else if (this.isAgent && run.progress.steering.length === 0)
+      run.progress.ending = { outcome: "failed", summary: `Interrupted by ${actor}`, by: actor };
     run.addStep("steered", text, actor);
     run.save({ type: "task.steered", actor, interrupt, reason });
   }
