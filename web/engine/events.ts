@@ -2,6 +2,7 @@ import { createParser } from "eventsource-parser";
 import type { InboxEvent } from "../../src/inbox/model.ts";
 import type { ResourcesEvent } from "../../src/resources/sampler.ts";
 import type { SessionEvent } from "../../src/sessions/model.ts";
+import type { TaskEvent } from "../../src/tasks/run-model.ts";
 import type { EngineClient } from "./client.ts";
 import { Retry } from "./retry.ts";
 
@@ -9,7 +10,7 @@ import { Retry } from "./retry.ts";
 const SILENCE_LIMIT_MS = 45_000;
 
 /** `resync` says that events may have been missed: read again whatever was built from them. */
-export type EngineEvent = SessionEvent | InboxEvent | ResourcesEvent | { type: "resync" };
+export type EngineEvent = SessionEvent | InboxEvent | ResourcesEvent | TaskEvent | { type: "resync" };
 type Listener = (event: EngineEvent) => void;
 
 /** The engine's event stream, kept open until `lifetime` ends. EventSource cannot send a bearer, so this uses fetch. */

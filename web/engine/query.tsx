@@ -4,11 +4,14 @@ import { Button } from "../ui/button.tsx";
 import { LoadingState, Notice } from "../ui/states.tsx";
 import { messageOf } from "../ui/submission.ts";
 import { EngineContext } from "./engine.ts";
+import { hasStatus } from "./refusal.ts";
 
 export type Query<Reply> = {
   /** The latest reply. It stays while the next is read. */
   reply: Accessor<Reply | undefined>;
   error: Accessor<string | undefined>;
+  /** The last read was answered with 404. */
+  missing: Accessor<boolean>;
   reload(): Promise<void>;
   /** Makes a request that changes the reply, and reads it again. */
   change<Result>(method: string, path: string, body?: unknown): Promise<Result>;
@@ -18,7 +21,8 @@ export type Query<Reply> = {
 export function createQuery<Reply>(path: Accessor<string>): Query<Reply> {
   const { client, events } = useContext(EngineContext);
   const [reply, setReply] = createSignal<Reply>();
-  const [error, setError] = createSignal<string>();
+  const [failure, setFailure] = createSignal<unknown>();
+  const error = (): string | undefined => (failure() ? messageOf(failure()) : undefined);
   const currentPath = createMemo(path);
   let latestRead = 0;
 
@@ -28,9 +32,9 @@ export function createQuery<Reply>(path: Accessor<string>): Query<Reply> {
       const fresh = await client.request<Reply>("GET", from);
       if (thisRead !== latestRead) return;
       setReply(() => fresh);
-      setError(undefined);
+      setFailure(undefined);
     } catch (cause) {
-      if (thisRead === latestRead) setError(messageOf(cause));
+      if (thisRead === latestRead) setFailure(cause);
     }
   }
 
@@ -44,7 +48,7 @@ export function createQuery<Reply>(path: Accessor<string>): Query<Reply> {
 
   createEffect(currentPath, (from) => void read(from));
   onSettled(() => events.subscribe(({ type }) => type === "resync" && error() && reload()));
-  return { reply, error, reload, change };
+  return { reply, error, missing: () => hasStatus(failure(), 404), reload, change };
 }
 
 /** Draws a query's reply, or its wait, or why it failed. */

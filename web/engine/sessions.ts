@@ -75,7 +75,7 @@ export function createSessions(client: EngineClient, events: EventStream): Sessi
         for (const session of draft) if (session.alive) session.resources = samples.get(session.id);
         return;
       }
-      const session = draft.find(({ id }) => id === event.id);
+      const session = "id" in event && draft.find(({ id }) => id === event.id);
       if (!session) return;
       if (event.type === "session-removed") draft.splice(draft.indexOf(session), 1);
       if (event.type === "session-renamed") session.name = event.name;

@@ -17,6 +17,15 @@ export type Answering = {
 
 export function createAnswering(item: Accessor<InboxItem>, onProblem?: (problem: string) => void): Answering {
   const { inbox, can } = useContext(EngineContext);
+  const allowed = (): boolean => can("person") || !item().person_only;
+  return answeringThrough((given) => inbox.answer(item().id, given), allowed, onProblem);
+}
+
+export function answeringThrough(
+  deliver: (reply: InboxReply) => Promise<unknown>,
+  allowed: Accessor<boolean>,
+  onProblem?: (problem: string) => void,
+): Answering {
   const [busy, setBusy] = createSignal(false);
   const [reply, setReply] = createSignal<Pick<InboxReply, "option">>();
   const [problem, setProblem] = createSignal<string>();
@@ -27,7 +36,7 @@ export function createAnswering(item: Accessor<InboxItem>, onProblem?: (problem:
     setReply({ option: given.option });
     setProblem(undefined);
     try {
-      await inbox.answer(item().id, given);
+      await deliver(given);
       return true;
     } catch (cause) {
       const words = hasStatus(cause, 409) ? "The question changed, so nothing was typed." : messageOf(cause);
@@ -40,5 +49,5 @@ export function createAnswering(item: Accessor<InboxItem>, onProblem?: (problem:
     }
   }
 
-  return { allowed: () => can("person") || !item().person_only, busy, reply, problem, send };
+  return { allowed, busy, reply, problem, send };
 }

@@ -1,14 +1,15 @@
 import type { JSX } from "@solidjs/web";
-import { SquareTerminal } from "lucide";
+import { CalendarClock, SquareTerminal } from "lucide";
 import { Show, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { Directory, SessionChips } from "../sessions/session-labels.tsx";
+import { taskRoute } from "../tasks/links.ts";
 import { Age } from "../ui/age.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Revealed } from "./revealed.tsx";
 
-type CardHeaderProps = { title: string; sessionId?: string; since: string; children?: JSX.Element };
+type CardHeaderProps = { title: string; sessionId?: string; taskId?: string; since: string; children?: JSX.Element };
 
 /** Who asks, from where and since when. The children are its badges. */
 export function CardHeader(props: CardHeaderProps): JSX.Element {
@@ -33,18 +34,28 @@ export function CardHeader(props: CardHeaderProps): JSX.Element {
           )}
         </Show>
       </div>
-      <Show when={props.sessionId}>
-        <a
-          class="button card-terminal"
-          data-variant="ghost"
-          data-key="o"
-          href={`#/t/${props.sessionId}`}
-          aria-label="Open the terminal"
-        >
-          <Icon of={SquareTerminal} size={18} />
-          <span>Terminal</span>
-        </a>
-      </Show>
+      <div class="card-links">
+        <Show when={props.taskId ?? session()?.task?.task_id}>
+          {(id) => (
+            <a class="button" data-variant="ghost" href={`#${taskRoute(id())}`} aria-label="Open the task">
+              <Icon of={CalendarClock} size={18} />
+              <span>Task</span>
+            </a>
+          )}
+        </Show>
+        <Show when={props.sessionId}>
+          <a
+            class="button"
+            data-variant="ghost"
+            data-key="o"
+            href={`#/t/${props.sessionId}`}
+            aria-label="Open the terminal"
+          >
+            <Icon of={SquareTerminal} size={18} />
+            <span>Terminal</span>
+          </a>
+        </Show>
+      </div>
     </header>
   );
 }

@@ -55,8 +55,11 @@ function Cards(): JSX.Element {
   const questions = createLineup(() => inbox.items);
   const agentsThatAre = (activity: SessionSummary["activity"]): SessionSummary[] =>
     sessions.list.filter((session) => session.agent && session.activity === activity && !session.blocked);
+  // What a task's run is told next is up to its task.
   const ready = createLineup(() =>
-    agentsThatAre("waiting-for-input").sort((a, b) => b.activity_changed_at.localeCompare(a.activity_changed_at)),
+    agentsThatAre("waiting-for-input")
+      .filter(({ task }) => !task)
+      .sort((a, b) => b.activity_changed_at.localeCompare(a.activity_changed_at)),
   );
   const asleep = createMemo(() => sessions.list.filter(needsWaking));
   const working = createMemo(() => agentsThatAre("running"));

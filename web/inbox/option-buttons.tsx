@@ -10,7 +10,9 @@ import { createTapGuard } from "./tap-guard.ts";
 
 const EFFECT_ICONS = { allow: Check, deny: X };
 
-export function OptionButtons(props: { item: InboxItem; answering: Answering; closed?: boolean }): JSX.Element {
+type Asked = Pick<InboxItem, "question" | "detail" | "options">;
+
+export function OptionButtons(props: { item: Asked; answering: Answering; closed?: boolean }): JSX.Element {
   let group!: HTMLFieldSetElement;
   const guard = createTapGuard(
     () => group,

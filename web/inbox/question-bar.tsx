@@ -7,6 +7,7 @@ import type { SessionScreen } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { createQuery } from "../engine/query.tsx";
 import { sessionPath } from "../engine/sessions.ts";
+import { taskRoute } from "../tasks/links.ts";
 import { IconButton } from "../ui/button.tsx";
 import { ToastContext } from "../ui/toast.tsx";
 import { createAnswering } from "./answering.ts";
@@ -49,6 +50,13 @@ function Bar(props: { item: InboxItem; sessionId: string; onHide: () => void }):
           <p class="truncate">
             <Revealed text={props.item.question} />
           </p>
+          <Show when={props.item.task_id}>
+            {(id) => (
+              <a class="button" data-variant="ghost" href={`#${taskRoute(id())}`}>
+                Task
+              </a>
+            )}
+          </Show>
           <a class="button" data-variant="ghost" href={`#/inbox/${encodeURIComponent(props.item.id)}`}>
             Details
           </a>

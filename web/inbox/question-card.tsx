@@ -60,7 +60,12 @@ export function QuestionCard(props: QuestionCardProps): JSX.Element {
       aria-label={props.item.title}
       aria-current={props.linked ? "true" : undefined}
     >
-      <CardHeader title={props.item.title} sessionId={props.item.session_id} since={props.item.since}>
+      <CardHeader
+        title={props.item.title}
+        sessionId={props.item.session_id}
+        taskId={props.item.task_id}
+        since={props.item.since}
+      >
         <Badge tone={standing().tone}>{standing().label}</Badge>
       </CardHeader>
       <div class="card-question">

@@ -2,6 +2,7 @@ import "./oversight.css";
 import type { JSX } from "@solidjs/web";
 import { ArrowDownWideNarrow, LayoutGrid, Lock, SearchX } from "lucide";
 import { createMemo, createSignal, For, Match, Show, Switch, useContext } from "solid-js";
+import type { InboxItem } from "../../src/inbox/model.ts";
 import type { Attention } from "../../src/mcp/shapes.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { needsWaking } from "../sessions/sleep.tsx";
@@ -68,7 +69,7 @@ function Board(): JSX.Element {
         session,
         tail: swept?.screen_tail.join("\n"),
         questionId: asked?.id,
-        attention: verdict.attention,
+        attention: asked?.kind === "gate" ? "approval" : verdict.attention,
         reason: asked?.question ?? verdict.reason,
       };
     });
@@ -97,6 +98,7 @@ function Board(): JSX.Element {
           </Notice>
         )}
       </Show>
+      <For each={inbox.items.filter(({ session_id }) => !session_id)}>{(item) => <GateWithoutTile item={item} />}</For>
       <Switch fallback={<LoadingState />}>
         <Match when={sessions.loaded() && sessions.list.length === 0}>
           <NoSessions icon={LayoutGrid} text="This board shows every session's screen, the most urgent first." />
@@ -146,5 +148,22 @@ function Board(): JSX.Element {
         </Match>
       </Switch>
     </>
+  );
+}
+
+/** A run on a workflow provider has no session. */
+function GateWithoutTile(props: { item: InboxItem }): JSX.Element {
+  return (
+    <Notice
+      tone="warning"
+      bar
+      action={
+        <a class="button" data-variant="primary" href={`#/inbox/${encodeURIComponent(props.item.id)}`}>
+          Answer
+        </a>
+      }
+    >
+      {props.item.title} is at a gate: {props.item.question}
+    </Notice>
   );
 }

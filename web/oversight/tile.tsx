@@ -1,7 +1,7 @@
 import type { JSX } from "@solidjs/web";
 import { createMemo, Show } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
-import { ActivityBadge, Directory, SessionChips } from "../sessions/session-labels.tsx";
+import { ActivityBadge, Directory, SessionChips, TaskChip } from "../sessions/session-labels.tsx";
 import { SessionMenu } from "../sessions/session-menu.tsx";
 import { SleepButton } from "../sessions/sleep.tsx";
 import { Badge } from "../ui/status.tsx";
@@ -25,6 +25,7 @@ export function Tile(props: Sighting): JSX.Element {
         <SessionMenu session={session()} />
       </header>
       <div class="tile-facts">
+        <TaskChip session={session()} />
         <SessionChips session={session()} />
         <Directory path={session().cwd} />
       </div>

@@ -1,10 +1,23 @@
 import "./session-labels.css";
 import type { JSX } from "@solidjs/web";
-import { Bot, Eye, Folder, Gauge, type IconNode, Navigation, Pin, ShieldCheck, ShieldOff, Tag } from "lucide";
+import {
+  Bot,
+  CalendarClock,
+  Eye,
+  Folder,
+  Gauge,
+  type IconNode,
+  Navigation,
+  Pin,
+  ShieldCheck,
+  ShieldOff,
+  Tag,
+} from "lucide";
 import { Show, useContext } from "solid-js";
 import type { Activity, SessionSummary } from "../../src/sessions/model.ts";
 import { type Engine, EngineContext } from "../engine/engine.ts";
 import { isAsleep } from "../engine/sessions.ts";
+import { taskRoute } from "../tasks/links.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Badge, StatusDot, type Tone } from "../ui/status.tsx";
 import { budgetUse, counted } from "../usage/figures.ts";
@@ -28,9 +41,13 @@ const BUDGET_LEVELS: Record<NonNullable<SessionSummary["budget_level"]> | "none"
   hard: { label: "Budget spent", tone: "danger" },
 };
 
-function standingOf(session: SessionSummary): Standing {
+export const AT_A_GATE: Standing = { label: "At a gate", tone: "warning" };
+
+function standingOf(session: SessionSummary, { inbox }: Engine): Standing {
   const { activity, alive, agent, blocked } = session;
   if (isAsleep(session)) return ACTIVITY.hibernated;
+  if (session.task && inbox.items.some(({ kind, session_id }) => kind === "gate" && session_id === session.id))
+    return AT_A_GATE;
   if (alive && blocked && activity !== "awaiting-approval") return { label: "Blocked", tone: "danger" };
   if (agent && activity === "waiting-for-input") return { label: "Ready", tone: "accent" };
   if (agent && activity === "running") return { label: "Working", tone: "success" };
@@ -43,11 +60,13 @@ export function terminalHref(engine: Engine, id: string): string | undefined {
 }
 
 export function ActivityDot(props: { session: SessionSummary }): JSX.Element {
-  return <StatusDot {...standingOf(props.session)} hollow={!props.session.alive} />;
+  const engine = useContext(EngineContext);
+  return <StatusDot {...standingOf(props.session, engine)} hollow={!props.session.alive} />;
 }
 
 export function ActivityBadge(props: { session: SessionSummary }): JSX.Element {
-  const activity = (): Standing => standingOf(props.session);
+  const engine = useContext(EngineContext);
+  const activity = (): Standing => standingOf(props.session, engine);
   return (
     <Badge tone={activity().tone}>
       <StatusDot tone={activity().tone} hollow={!props.session.alive} />
@@ -73,6 +92,20 @@ export function SessionChips(props: { session: SessionSummary }): JSX.Element {
       </Show>
       <Chip icon={Tag} name="Work item" text={props.session.work_item} />
     </>
+  );
+}
+
+/** Leads from a run's session to its task. */
+export function TaskChip(props: { session: SessionSummary }): JSX.Element {
+  return (
+    <Show when={props.session.task}>
+      {(task) => (
+        <a class="chip" data-tone="accent" href={`#${taskRoute(task().task_id)}`} title="Open its task">
+          <Icon of={CalendarClock} size={12} />
+          Task
+        </a>
+      )}
+    </Show>
   );
 }
 

@@ -1,6 +1,7 @@
 import { useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import {
+  CalendarClock,
   ChartColumn,
   CirclePause,
   CircleStop,
@@ -24,6 +25,7 @@ import { EngineContext } from "../engine/engine.ts";
 import { isAsleep } from "../engine/sessions.ts";
 import { filesRoute } from "../files/files-api.ts";
 import { changesOfSession } from "../git/links.ts";
+import { taskRoute } from "../tasks/links.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Menu, MenuItem } from "../ui/menu.tsx";
 import { messageOf } from "../ui/submission.ts";
@@ -62,6 +64,13 @@ export function SessionMenu(props: { session: SessionSummary }): JSX.Element {
           </MenuItem>
         </Show>
         <hr />
+        <Show when={props.session.task}>
+          {(task) => (
+            <MenuItem icon={CalendarClock} onSelect={() => navigate(taskRoute(task().task_id))}>
+              Task
+            </MenuItem>
+          )}
+        </Show>
         <MenuItem icon={FolderTree} onSelect={() => navigate(filesRoute({ dir: props.session.cwd }))}>
           Files
         </MenuItem>
@@ -95,7 +104,7 @@ export function SessionMenu(props: { session: SessionSummary }): JSX.Element {
           </MenuItem>
         </Show>
         <hr />
-        <Show when={props.session.alive && !props.session.conversation}>
+        <Show when={props.session.alive && !props.session.conversation && !props.session.task}>
           <MenuItem icon={CirclePause} onSelect={() => ask("hibernate")}>
             Hibernate…
           </MenuItem>

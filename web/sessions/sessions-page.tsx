@@ -10,7 +10,7 @@ import { Age } from "../ui/age.tsx";
 import { Page } from "../ui/page.tsx";
 import { ErrorState, LoadingState } from "../ui/states.tsx";
 import { Badge } from "../ui/status.tsx";
-import { ActivityBadge, Directory, SessionChips, terminalHref } from "./session-labels.tsx";
+import { ActivityBadge, Directory, SessionChips, TaskChip, terminalHref } from "./session-labels.tsx";
 import { SessionMenu } from "./session-menu.tsx";
 import { SleepButton } from "./sleep.tsx";
 import { NewSessionButton, NoSessions } from "./starting.tsx";
@@ -77,6 +77,7 @@ function SessionRow(props: { session: SessionSummary }): JSX.Element {
           {props.session.name}
         </a>
         <div class="session-chips">
+          <TaskChip session={props.session} />
           <SessionChips session={props.session} />
         </div>
         <span class="session-command mono muted truncate">{!props.session.agent && props.session.command}</span>

@@ -55,7 +55,9 @@ export function SleepButton(props: { session: SessionSummary }): JSX.Element {
   const { busy, toggle } = createToggle(() => props.session);
   const asleep = (): boolean => isAsleep(props.session);
   return (
-    <Show when={can("sessions") && (asleep() || (props.session.alive && props.session.conversation))}>
+    <Show
+      when={can("sessions") && (asleep() || (props.session.alive && props.session.conversation && !props.session.task))}
+    >
       <IconButton
         class={{ wakes: asleep() }}
         icon={asleep() ? CirclePlay : CirclePause}

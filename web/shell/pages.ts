@@ -1,4 +1,5 @@
 import {
+  CalendarClock,
   FolderTree,
   GitBranch,
   History,
@@ -27,6 +28,8 @@ export type PageEntry = {
   nav?: { label: string; icon: IconNode; needs?: Need; count?: (engine: Engine) => number };
 };
 
+const TaskEditor = lazy(() => import("../tasks/editor-page.tsx"));
+
 /** Every page, in navigation order. The routes, the sidebar and the phone's tabs all come from here. */
 export const PAGES: PageEntry[] = [
   {
@@ -40,6 +43,14 @@ export const PAGES: PageEntry[] = [
   // Not lazy: its code could not be fetched while the engine is away, or after an upgrade.
   { path: "/t/:id", component: TerminalPage },
   { path: "/usage/:id", component: UsagePage },
+  {
+    path: "/tasks",
+    component: lazy(() => import("../tasks/tasks-page.tsx")),
+    nav: { label: "Tasks", icon: CalendarClock },
+  },
+  { path: "/tasks/new", component: TaskEditor },
+  { path: "/tasks/:id", component: lazy(() => import("../tasks/task-page.tsx")) },
+  { path: "/tasks/:id/edit", component: TaskEditor },
   {
     path: "/files",
     component: lazy(() => import("../files/files-page.tsx")),

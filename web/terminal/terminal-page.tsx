@@ -5,7 +5,7 @@ import { createSignal, Show, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { QuestionBar } from "../inbox/question-bar.tsx";
-import { ActivityBadge, Directory, SessionChips } from "../sessions/session-labels.tsx";
+import { ActivityBadge, Directory, SessionChips, TaskChip } from "../sessions/session-labels.tsx";
 import { SessionMenu } from "../sessions/session-menu.tsx";
 import { SleepButton, SleepNote, WakeButton } from "../sessions/sleep.tsx";
 import { WayBackContext } from "../shell/way-back.ts";
@@ -29,6 +29,7 @@ export function TerminalPage(): JSX.Element {
           {(found) => (
             <div class="terminal-detail">
               <ActivityBadge session={found()} />
+              <TaskChip session={found()} />
               <SessionChips session={found()} />
               <Directory path={found().cwd} />
               <span class="terminal-title muted truncate">{programTitle()}</span>

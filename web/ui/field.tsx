@@ -4,18 +4,32 @@ import { ChevronDown } from "lucide";
 import { createUniqueId, omit, Show } from "solid-js";
 import { Icon } from "./icon.tsx";
 
-type Labelled = { label: string; hint?: string };
+type Labelled = { label: string; hint?: string; error?: string };
+
+function described(id: string, props: Labelled): { "aria-describedby"?: string; "aria-invalid"?: "true" } {
+  return {
+    "aria-describedby": props.error || props.hint ? `${id}-hint` : undefined,
+    "aria-invalid": props.error ? "true" : undefined,
+  };
+}
+
+/** An error takes the hint's place. */
+function Hint(props: Omit<Labelled, "label"> & { id: string }): JSX.Element {
+  return (
+    <Show when={props.error ?? props.hint}>
+      <p id={`${props.id}-hint`} class={["field-hint", { invalid: !!props.error }]}>
+        {props.error ?? props.hint}
+      </p>
+    </Show>
+  );
+}
 
 function Field(props: Labelled & { id: string; children: JSX.Element }): JSX.Element {
   return (
     <div class="field">
       <label for={props.id}>{props.label}</label>
       <div class="field-control">{props.children}</div>
-      <Show when={props.hint}>
-        <p id={`${props.id}-hint`} class="field-hint">
-          {props.hint}
-        </p>
-      </Show>
+      <Hint id={props.id} hint={props.hint} error={props.error} />
     </div>
   );
 }
@@ -24,15 +38,15 @@ function Field(props: Labelled & { id: string; children: JSX.Element }): JSX.Ele
 export function TextField(props: Labelled & JSX.InputHTMLAttributes<HTMLInputElement>): JSX.Element {
   const id = createUniqueId();
   return (
-    <Field id={id} label={props.label} hint={props.hint}>
+    <Field id={id} label={props.label} hint={props.hint} error={props.error}>
       <input
         id={id}
         autocomplete="off"
         autocapitalize="off"
         autocorrect="off"
         spellcheck="false"
-        aria-describedby={props.hint ? `${id}-hint` : undefined}
-        {...omit(props, "label", "hint")}
+        {...described(id, props)}
+        {...omit(props, "label", "hint", "error")}
       />
     </Field>
   );
@@ -41,8 +55,8 @@ export function TextField(props: Labelled & JSX.InputHTMLAttributes<HTMLInputEle
 export function TextAreaField(props: Labelled & JSX.TextareaHTMLAttributes<HTMLTextAreaElement>): JSX.Element {
   const id = createUniqueId();
   return (
-    <Field id={id} label={props.label} hint={props.hint}>
-      <textarea id={id} aria-describedby={props.hint ? `${id}-hint` : undefined} {...omit(props, "label", "hint")} />
+    <Field id={id} label={props.label} hint={props.hint} error={props.error}>
+      <textarea id={id} {...described(id, props)} {...omit(props, "label", "hint", "error")} />
     </Field>
   );
 }
@@ -50,9 +64,20 @@ export function TextAreaField(props: Labelled & JSX.TextareaHTMLAttributes<HTMLT
 export function SelectField(props: Labelled & JSX.SelectHTMLAttributes<HTMLSelectElement>): JSX.Element {
   const id = createUniqueId();
   return (
-    <Field id={id} label={props.label} hint={props.hint}>
-      <select id={id} aria-describedby={props.hint ? `${id}-hint` : undefined} {...omit(props, "label", "hint")} />
+    <Field id={id} label={props.label} hint={props.hint} error={props.error}>
+      <select id={id} {...described(id, props)} {...omit(props, "label", "hint", "error")} />
       <Icon of={ChevronDown} />
     </Field>
+  );
+}
+
+export function CheckField(props: Labelled & JSX.InputHTMLAttributes<HTMLInputElement>): JSX.Element {
+  const id = createUniqueId();
+  return (
+    <div class="check-field">
+      <input id={id} type="checkbox" {...described(id, props)} {...omit(props, "label", "hint", "error")} />
+      <label for={id}>{props.label}</label>
+      <Hint id={id} hint={props.hint} error={props.error} />
+    </div>
   );
 }

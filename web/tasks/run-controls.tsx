@@ -1,0 +1,147 @@
+import type { JSX } from "@solidjs/web";
+import { CircleStop } from "lucide";
+import { createMemo, createSignal, Show, useContext } from "solid-js";
+import type { InboxOption } from "../../src/inbox/model.ts";
+import type { GateRecord, TaskRun } from "../../src/tasks/run-model.ts";
+import { EngineContext } from "../engine/engine.ts";
+import { answeringThrough } from "../inbox/answering.ts";
+import { Countdown } from "../inbox/countdown.tsx";
+import { Detail } from "../inbox/detail.tsx";
+import { OptionButtons } from "../inbox/option-buttons.tsx";
+import { ReplyBox } from "../inbox/reply-box.tsx";
+import { Revealed } from "../inbox/revealed.tsx";
+import { Button } from "../ui/button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { createDraft } from "../ui/draft.ts";
+import { CheckField } from "../ui/field.tsx";
+import { Notice } from "../ui/states.tsx";
+import { messageOf } from "../ui/submission.ts";
+import { counted } from "../usage/figures.ts";
+import { taskPath } from "./links.ts";
+import { isRunning, openGate } from "./task-labels.tsx";
+
+/** Each gate is drawn afresh, so that the answer to one does not show on the next. */
+export function OpenGate(props: { run: TaskRun; gate: GateRecord }): JSX.Element {
+  return (
+    <Show when={props.gate.id} keyed>
+      {(id) => <Gate id={id} run={props.run} gate={props.gate} />}
+    </Show>
+  );
+}
+
+function Gate(props: { id: string; run: TaskRun; gate: GateRecord }): JSX.Element {
+  const { client, inbox, can } = useContext(EngineContext);
+  const lastWords = (): string | undefined =>
+    inbox.items.find(({ kind, session_id }) => kind === "gate" && session_id === props.run.session_id)?.detail;
+  const answering = answeringThrough(
+    ({ option = 1 }) =>
+      client.request("POST", `${taskPath(props.run.task_id)}/gates/${encodeURIComponent(props.id)}/answer`, {
+        option: option - 1,
+        run_id: props.run.id,
+      }),
+    () => can("person") && can("agent-tasks-write"),
+  );
+  const options = (): InboxOption[] =>
+    props.gate.options.map(({ label, approve }, index) => ({
+      number: index + 1,
+      label,
+      effect: approve ? "allow" : undefined,
+    }));
+  return (
+    <section class="run-gate" aria-label="Open gate">
+      <div class="card-question">
+        <p>
+          <Revealed text={props.gate.question} />
+        </p>
+        <Countdown to={props.gate.deadline_at} />
+      </div>
+      <Show when={lastWords()}>{(text) => <Detail text={text()} />}</Show>
+      <OptionButtons item={{ question: props.gate.question, detail: "", options: options() }} answering={answering} />
+      <Show when={!answering.allowed()}>
+        <p class="field-hint">Only a person who may change tasks can answer this.</p>
+      </Show>
+      <Show when={answering.problem()}>{(problem) => <Notice tone="danger">{problem()}</Notice>}</Show>
+    </section>
+  );
+}
+
+/** It outstays its run while it holds words that were not sent. */
+export function SteerBar(props: { run: TaskRun }): JSX.Element {
+  const { client } = useContext(EngineContext);
+  const draft = createDraft(createMemo(() => `steer:${props.run.id}`));
+  const [interrupt, setInterrupt] = createSignal(false);
+  const [busy, setBusy] = createSignal(false);
+  const [problem, setProblem] = createSignal<string>();
+
+  async function send(text: string): Promise<boolean> {
+    setBusy(true);
+    setProblem(undefined);
+    try {
+      const steering = { text, interrupt: interrupt(), run_id: props.run.id };
+      await client.request("POST", `${taskPath(props.run.task_id)}/steer`, steering);
+      setInterrupt(false);
+      return true;
+    } catch (cause) {
+      setProblem(messageOf(cause));
+      return false;
+    } finally {
+      setBusy(false);
+    }
+  }
+
+  function outlook(): string {
+    if (!isRunning(props.run)) return "The run has ended, so this cannot be sent.";
+    const atGate = openGate(props.run);
+    if (interrupt())
+      return atGate ? "This fails the gate closed, and nothing is typed." : "It stops what it is doing first.";
+    const moment = atGate ? "after the gate" : "at its next prompt";
+    const queued = props.run.queued_steering;
+    return queued ? `${counted(queued, "message")} queued, to be typed ${moment}.` : `Typed ${moment}.`;
+  }
+
+  return (
+    <Show when={isRunning(props.run) || draft.text() !== ""}>
+      <div class="run-steer">
+        <ReplyBox
+          takes="message"
+          label="Steer this run"
+          draft={draft}
+          disabled={busy() || !isRunning(props.run)}
+          onSend={send}
+        />
+        <CheckField
+          label="Interrupt"
+          checked={interrupt()}
+          onChange={(event) => setInterrupt(event.currentTarget.checked)}
+        />
+        <p class="field-hint" role="status">
+          {outlook()}
+        </p>
+        <Show when={problem()}>{(text) => <Notice tone="danger">{text()}</Notice>}</Show>
+      </div>
+    </Show>
+  );
+}
+
+export function StopButton(props: { run: TaskRun }): JSX.Element {
+  const { client } = useContext(EngineContext);
+  const [asking, setAsking] = createSignal(false);
+  return (
+    <>
+      <Button class="run-stop" variant="ghost" icon={CircleStop} onClick={() => setAsking(true)}>
+        Stop…
+      </Button>
+      <Show when={asking()}>
+        <Dialog
+          title="Stop this run?"
+          action="Stop"
+          destructive
+          onSubmit={() => client.request("POST", `${taskPath(props.run.task_id)}/runs/${props.run.id}/stop`)}
+          onClose={() => setAsking(false)}
+        >
+          <p class="muted">It ends now, and an open gate fails closed. What it has changed so far stays.</p>
+        </Dialog>
+      </Show>
+    </>
+  );
+}
