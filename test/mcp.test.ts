@@ -92,7 +92,12 @@ describe("one engine", () => {
     expect(await refusal({ text: "" })).toBe("invalid_params: give text, keys or submit");
     expect(await refusal({ id: "twin" })).toStartWith('invalid_params: "twin" matches 2 sessions');
     expect(await refusal({ id: "nobody" })).toStartWith("not_found: ");
-    expect((await reader.client.listTools()).tools.map(({ name }) => name)).toEqual(["session_list", "engine_status"]);
+    expect((await reader.client.listTools()).tools.map(({ name }) => name)).toEqual([
+      "session_list",
+      "task_list",
+      "task_get",
+      "engine_status",
+    ]);
     expect((await reader.use("session_list")).text).toContain('"twin"');
     expect(await reader.refusal("session_input", { id, text: "x", reason })).toStartWith("forbidden: ");
     expect(await reader.refusal("session_screen", { id })).toStartWith("forbidden: ");

@@ -58,7 +58,7 @@ describe.each(Object.keys(READ))("%s", (template) => {
 
       const page = await newPage({ device: PHONE });
       await signIn(page, engine);
-      await page.getByText("I would raise them.").waitFor();
+      await page.getByText("I would raise them.").first().waitFor();
       await page.getByRole("button", { name: "Raise them" }).click();
       const { session_id } = await task.latest(({ gates }) => gates[0].approved);
       const item = await api.question(

@@ -20,6 +20,8 @@ const BETWEEN_KEYS_MS = 150;
 /** An agent that rests this long with no reply is not going to give one. */
 const REPLY_PATIENCE_MS = 30_000;
 const LINES_BESIDE_A_GATE = 8;
+/** Enough, since a long paste takes one row as a placeholder. */
+const MOST_ROWS_IN_A_BOX = 24;
 
 /** Decides what a run is told each time that it stops at its prompt, one thing a time, and types it. */
 export class Prompter {
@@ -53,8 +55,7 @@ export class Prompter {
     const { outgoing, cancel } = progress;
     try {
       if (outgoing) {
-        // Claude Code puts a prompt that was cancelled early back in its input box.
-        if (cancel === "pressed" && this.isAgent) await this.type(CTRL_U, { key: `clear-${outgoing.key}` });
+        if (cancel === "pressed" && this.isAgent) await this.clearInputBox(`clear-${outgoing.key}`);
         const typedAt = session.terminal.end;
         await this.type(outgoing.text, { key: outgoing.key, submit: true });
         Object.assign(progress, { outgoing: undefined, typedAt, awaitsReply: true });
@@ -161,6 +162,12 @@ export class Prompter {
       await Bun.sleep(BETWEEN_KEYS_MS);
     }
     Object.assign(this.run.progress, { cancel: "pressed", awaitsReply: false });
+  }
+
+  /** Claude Code puts a prompt that was cancelled early back in its input box, and each Ctrl-U clears one row. */
+  private async clearInputBox(key: string): Promise<void> {
+    await this.type(CTRL_U.repeat(MOST_ROWS_IN_A_BOX), { key });
+    await Bun.sleep(BETWEEN_KEYS_MS);
   }
 
   private type(text: string, options?: Omit<Input, "bytes">): Promise<void> {
