@@ -4,13 +4,14 @@ import { choose, confirm, DESKTOP, heading, PHONE, REFUSALS, signIn, useBrowser 
 import { withToken } from "../support/credentials.ts";
 import { startEngine, type TestEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
+import { installOutlineAgent } from "../support/outline-agent.ts";
 import { repositoryWith } from "../support/repositories.ts";
 
 const newPage = useBrowser();
 let engine: TestEngine;
 
 beforeAll(async () => {
-  engine = await startEngine();
+  engine = await startEngine({ prepare: installOutlineAgent });
   repositoryWith(join(engine.workspace, "shop"), { "prices.txt": "10\n" });
 });
 afterEach(async () => {
@@ -129,6 +130,20 @@ test.each(DEVICES)("on %s, a run is answered in place, steered and stopped", asy
   await heading(page, "[Task] Check");
 });
 
+test("an agent that rests at a gate has one card in the Inbox", async () => {
+  const { id } = await create({ name: "Release", template: "claude", gates: [GATE] });
+  const { session_id } = await engine.api.post(`/api/agent-tasks/${id}/run`);
+  await engine.api.screenShows(session_id, "for shortcuts");
+  const message = { id: "1", content: [{ type: "text", text: "It is built." }] };
+  const reply = { type: "assistant", timestamp: new Date().toISOString(), message };
+  await Bun.write(`${engine.home}/.claude/projects/any/${session_id}.jsonl`, `${JSON.stringify(reply)}\n`);
+  await engine.api.question(session_id, ({ kind }) => kind === "gate");
+  expect(await engine.api.summary(session_id)).toMatchObject({ agent: "claude", activity: "waiting-for-input" });
+  const page = await open("/");
+  await page.getByRole("article").getByText("Ship it?").waitFor();
+  expect(await page.getByRole("article").count()).toBe(1);
+});
+
 test("a gate shows on the board and over the terminal, and an interrupt fails it closed", async () => {
   const { id } = await create({ name: "Release", command: ECHOES, gates: [GATE] });
   await engine.api.post(`/api/agent-tasks/${id}/run`);
@@ -165,7 +180,7 @@ test.each(DEVICES)("on %s, a refusal appears at its field, even a folded one", a
 
   await field(page, "Directory").fill("nowhere");
   await button(page, "Create task").click();
-  expect(await errorAt(field(page, "Directory"))).toBeTruthy();
+  expect(await errorAt(field(page, "Directory"))).toStartWith('"nowhere" does not exist');
   expect(await engine.api.get("/api/agent-tasks")).toEqual([]);
 });
 

@@ -122,7 +122,8 @@ export function GateFields(): JSX.Element {
   return (
     <>
       <p class="field-hint">
-        When the run comes to a prompt, it waits at its next gate for your answer. Without one in time, it is blocked.
+        Each time the agent stops for input, the next gate asks you its question. Your answer is typed for the agent. If
+        none comes in time, the run ends as blocked.
       </p>
       <Rows noun="Gate" boxed of={({ gates }) => gates} blank={NEW_GATE}>
         {(index) => (
@@ -135,7 +136,7 @@ export function GateFields(): JSX.Element {
               {(option) => (
                 <div class="editor-option">
                   <Line label="Label" name={`gates.${index}.options.${option}.label`} />
-                  <Line label="Types" name={`gates.${index}.options.${option}.input`} placeholder="Only Enter" />
+                  <Line label="Text to type" name={`gates.${index}.options.${option}.input`} placeholder="Only Enter" />
                   <Tick label="Approves" name={`gates.${index}.options.${option}.approve`} />
                 </div>
               )}

@@ -13,7 +13,7 @@ import { Fact } from "./fact.tsx";
 import { OpenGate, SteerBar, StopButton } from "./run-controls.tsx";
 import { isRunning, openGate, RunBadge, Stopwatch, When } from "./task-labels.tsx";
 import { Timeline } from "./timeline.tsx";
-import { costInWords, durationInWords } from "./wording.ts";
+import { costInWords, dayAndTime, durationInWords } from "./wording.ts";
 
 const NO_TERMINAL: typeof NO_SESSION = "00000000-0000-0000-0000-000000000000";
 
@@ -89,6 +89,7 @@ function Figures(props: { conclusion: Conclusion }): JSX.Element {
   const uncommitted = (): number => props.conclusion.uncommitted_files ?? 0;
   return (
     <dl class="run-figures" aria-label="Conclusion">
+      <Fact name="Started" of={dayAndTime(props.conclusion.started)} />
       <Fact name="Duration" of={durationInWords(props.conclusion.duration_ms)} />
       <Fact name="Committed" of={props.conclusion.diffstat}>
         {(diffstat) => <Committed {...diffstat()} />}

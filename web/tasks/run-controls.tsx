@@ -29,6 +29,14 @@ export function OpenGate(props: { run: TaskRun; gate: GateRecord }): JSX.Element
   );
 }
 
+/** As in the Inbox, only the one yes and the one no are marked. */
+function optionsOf({ options }: GateRecord): InboxOption[] {
+  const approving = options.filter(({ approve }) => approve).length;
+  const yes = approving === 1 ? "allow" : undefined;
+  const no = approving > 0 && options.length - approving === 1 ? "deny" : undefined;
+  return options.map(({ label, approve }, index) => ({ number: index + 1, label, effect: approve ? yes : no }));
+}
+
 function Gate(props: { id: string; run: TaskRun; gate: GateRecord }): JSX.Element {
   const { client, inbox, can } = useContext(EngineContext);
   const lastWords = (): string | undefined =>
@@ -41,12 +49,6 @@ function Gate(props: { id: string; run: TaskRun; gate: GateRecord }): JSX.Elemen
       }),
     () => can("person") && can("agent-tasks-write"),
   );
-  const options = (): InboxOption[] =>
-    props.gate.options.map(({ label, approve }, index) => ({
-      number: index + 1,
-      label,
-      effect: approve ? "allow" : undefined,
-    }));
   return (
     <section class="run-gate" aria-label="Open gate">
       <div class="card-question">
@@ -56,7 +58,10 @@ function Gate(props: { id: string; run: TaskRun; gate: GateRecord }): JSX.Elemen
         <Countdown to={props.gate.deadline_at} />
       </div>
       <Show when={lastWords()}>{(text) => <Detail text={text()} />}</Show>
-      <OptionButtons item={{ question: props.gate.question, detail: "", options: options() }} answering={answering} />
+      <OptionButtons
+        item={{ question: props.gate.question, detail: "", options: optionsOf(props.gate) }}
+        answering={answering}
+      />
       <Show when={!answering.allowed()}>
         <p class="field-hint">Only a person who may change tasks can answer this.</p>
       </Show>
@@ -96,7 +101,7 @@ export function SteerBar(props: { run: TaskRun }): JSX.Element {
       return atGate ? "This fails the gate closed, and nothing is typed." : "It stops what it is doing first.";
     const moment = atGate ? "after the gate" : "at its next prompt";
     const queued = props.run.queued_steering;
-    return queued ? `${counted(queued, "message")} queued, to be typed ${moment}.` : `Typed ${moment}.`;
+    return queued ? `${counted(queued, "message")} queued, to be typed ${moment}.` : `Your message is typed ${moment}.`;
   }
 
   return (

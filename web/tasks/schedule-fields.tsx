@@ -76,7 +76,7 @@ export function ScheduleFields(): JSX.Element {
         </div>
       </fieldset>
       <Show when={kind() !== "manual"}>
-        <div class="field-pair">
+        <div class={["field-pair", { "editor-stacks": kind() !== "interval" }]}>
           <Show when={kind() === "interval"}>
             <Line label="Every" name="schedule.minutes" inputmode="decimal" error={errorAt("schedule.minutes")} />
             <Choice label="Unit" name="schedule.unit" choices={{ minute: "Minutes", hour: "Hours", day: "Days" }} />

@@ -1,7 +1,7 @@
-import { join, split } from "shlex";
+import { split } from "shlex";
 import type { AgentTask, GivenGate, Schedule, TaskUpdate, Trigger } from "../../src/tasks/model.ts";
 import { messageOf } from "../ui/submission.ts";
-import { inLargestUnit, ownZone, UNIT_MINUTES, type Unit } from "./wording.ts";
+import { commandLineOf, inLargestUnit, ownZone, UNIT_MINUTES, type Unit } from "./wording.ts";
 
 const MINUTE_MS = 60_000;
 
@@ -53,7 +53,7 @@ export function draftOf(task: Partial<AgentTask> = {}): TaskDraft {
     ...(texts as Record<(typeof TEXTS)[number], string>),
     notify_on_phrase: task.notify_on_phrase === null ? "" : (task.notify_on_phrase ?? "VOGT_NOTIFY:"),
     template: task.workflow_engine ? "workflow" : task.command ? "command" : `template:${task.template ?? ""}`,
-    command: join(task.command ?? []),
+    command: commandLineOf(task.command ?? []),
     workflow_engine: { engine_url: "", workflow: "", token_file: "", repo_ref: "", ...task.workflow_engine },
     permission_mode: task.permission_mode ?? "default",
     worktree: task.worktree ?? false,

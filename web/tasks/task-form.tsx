@@ -29,9 +29,10 @@ export function createTaskForm(initial: TaskDraft): TaskForm {
   return { draft, edit, problem, setProblem };
 }
 
-/** Matches a refusal such as "gates.0.options.1: is blank" to the closest of these controls. */
+/** Matches a refusal such as "gates.0.question: is blank" or "Model starts with a dash" to the closest control. */
 export function problemAmong(names: string[], message: string): Problem {
-  const [, path = "", cause = ""] = /^([\w.$-]+): (.*)/s.exec(message) ?? [];
+  const [, subject = "", cause = ""] = /^([\w.$-]+):? (.*)/s.exec(message) ?? [];
+  const path = subject.replace(/^[A-Z]/, (initial) => initial.toLowerCase());
   const field =
     names.find((name) => name === path) ??
     names.find((name) => path.startsWith(`${name}.`)) ??
@@ -39,7 +40,10 @@ export function problemAmong(names: string[], message: string): Problem {
   if (!field) return { field: "", text: message };
   // In a schema or a list, the rest of the path says where to look.
   const within = path.slice(field.length + 1);
-  const words = cause.replace(/^is blank$/, "this cannot be blank").replace(/^[a-z]+ /, capitalised);
+  const words = cause
+    .replace(/^is blank$/, "this cannot be blank")
+    .replace(/^(is|may|holds|starts) /, "this $&")
+    .replace(/^[a-z]+ /, capitalised);
   return { field, text: /\D/.test(within) ? `${within}: ${cause}` : words };
 }
 

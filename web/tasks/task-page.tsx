@@ -2,7 +2,6 @@ import "./tasks.css";
 import { useNavigate, useParams } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { Pencil } from "lucide";
-import { join } from "shlex";
 import { For, Show, useContext } from "solid-js";
 import type { AgentTask } from "../../src/tasks/model.ts";
 import type { TaskRun } from "../../src/tasks/run-model.ts";
@@ -20,7 +19,7 @@ import { RunCard } from "./run-card.tsx";
 import { TaskActions } from "./task-actions.tsx";
 import { isRunning, When } from "./task-labels.tsx";
 import { LoadedTask, StaleNotice } from "./task-states.tsx";
-import { dayAndTime, runnerOf, scheduleInWords, triggerInWords } from "./wording.ts";
+import { commandLineOf, dayAndTime, runnerOf, scheduleInWords, triggerInWords } from "./wording.ts";
 
 export default function TaskPage(): JSX.Element {
   const params = useParams();
@@ -137,7 +136,7 @@ function Definition(props: { task: AgentTask }): JSX.Element {
           fallback={<Fact name="Runs" of={joined(runnerOf(props.task), props.task.model, props.task.effort)} />}
         >
           {(command) => (
-            <Fact name="Command" of={join(command())}>
+            <Fact name="Command" of={commandLineOf(command())}>
               {(line) => <code>{line()}</code>}
             </Fact>
           )}

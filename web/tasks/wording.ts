@@ -1,4 +1,5 @@
 import cronstrue from "cronstrue";
+import { quote } from "shlex";
 import type { AgentTask, Schedule, Trigger } from "../../src/tasks/model.ts";
 import type { Cost } from "../../src/tasks/run-model.ts";
 import { counted } from "../usage/figures.ts";
@@ -54,6 +55,11 @@ export function runnerOf({ workflow_engine, command, template }: AgentTask): str
   return command?.[0] ?? template?.replace(/ \(protected\)$/, "") ?? "Shell";
 }
 
+/** Around an apostrophe, double quotes read far better than the library's `'"'"'`. */
+export function commandLineOf(command: string[]): string {
+  return command.map((word) => (/^[^"\\$`]*'[^"\\$`]*$/.test(word) ? `"${word}"` : quote(word))).join(" ");
+}
+
 export function durationInWords(milliseconds: number): string {
   const seconds = Math.max(0, Math.round(milliseconds / 1000));
   if (seconds < 60) return `${seconds}s`;
@@ -72,11 +78,11 @@ export function costInWords({ total_usd, input_tokens, output_tokens }: Cost): s
     .join(" · ");
 }
 
-/** Such as "Mon, Jan 4, 9:00 AM", in the reader's zone. The year is named unless it is this one. */
+/** Such as "Mon, Jan 4, 09:00 AM", in the reader's zone. The year is named unless it is this one. */
 export function dayAndTime(time: string): string {
   const date = new Date(time);
   return date.toLocaleString(undefined, {
-    ...{ weekday: "short", month: "short", day: "numeric", hour: "numeric", minute: "2-digit" },
+    ...{ weekday: "short", month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" },
     year: date.getFullYear() === new Date().getFullYear() ? undefined : "numeric",
   });
 }
