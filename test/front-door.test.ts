@@ -43,7 +43,7 @@ describe("credentials", () => {
   });
 
   test("the stack secret is known by its value, never by a name", async () => {
-    const capabilities = ["sessions", "history", "agent-clis-write"];
+    const capabilities = ["sessions", "history", "agent-clis-write", "git-write"];
     expect(await identityOf(api.as(STACK_SECRET))).toMatchObject({ name: "vogt-core", scopes: [], capabilities });
     expect(await api.as(STACK_SECRET).refusal("POST", "/api/vogt/sessions")).toStartWith(
       "403 forbidden: this is the stack secret",

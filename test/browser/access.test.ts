@@ -36,7 +36,7 @@ test("a read-only account is offered nothing that it cannot use, and a terminal 
   await signIn(page, reader);
   await page.getByText("Read-only").waitFor();
   await page.getByRole("listitem").getByText("build").waitFor();
-  expect(await page.getByRole("link").allTextContents()).toEqual(["Sessions", "Settings"]);
+  expect(await page.getByRole("link").allTextContents()).toEqual(["Sessions", "Tasks", "Settings"]);
   expect(await page.getByRole("button").allTextContents()).toEqual([new URL(engine.url).host]);
 
   await page.goto(`${engine.url}/#/t/${id}`);
