@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from "bun:test";
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { startEngine } from "./support/engine.ts";
 import { eventually } from "./support/eventually.ts";
@@ -122,6 +122,22 @@ describe("by hand", async () => {
     expect(await api.exited(id)).toMatchObject({ activity: "errored", exit_code: 3 });
     for (const name of ["wake", "hibernate"])
       expect(await api.refusal("POST", route(id, name))).toBe("409 conflict: the session has exited");
+  });
+
+  test("an agent that says it has no conversation to resume is next woken afresh", async () => {
+    const claude = join(engine.home, "silent/claude");
+    const refusal = 'case "$*" in *--resume*) echo "No conversation found with session ID: x"; exit 1;; esac';
+    await Bun.write(claude, `#!/bin/sh\n${refusal}\necho started; exec cat\n`);
+    chmodSync(claude, 0o755);
+    const id = await api.start({ command: [claude] });
+    await api.screenShows(id, "started");
+    await api.post(route(id, "hibernate"));
+    await api.post(route(id, "wake"));
+    await eventually(async () => expect((await api.summary(id)).hibernation?.wake_error).toContain("No conversation"));
+    await api.post(route(id, "wake"));
+    await api.submit(id, "still here");
+    await api.screenShows(id, "still here");
+    expect(await api.summary(id)).toMatchObject({ alive: true, conversation: { id } });
   });
 
   test("a wake that fails leaves the session hibernated, with the reason", async () => {

@@ -121,6 +121,8 @@ export type Adapter = Agent & {
   unguards?: RegExp;
   start(start: Start): Started;
   readHook?(payload: Record<string, unknown>): HookEvent | undefined;
+  /** What it prints when it is asked to resume a conversation that it does not have. */
+  cannotResume?: RegExp;
   transcripts: Transcripts;
   usage: UsageReader;
   setup?(env: Environment, enginePath: string): SetupEdit[];

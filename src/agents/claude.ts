@@ -67,6 +67,7 @@ export const claude: Adapter = {
   },
 
   readHook,
+  cannotResume: /No conversation found with session ID/,
   usage: claudeUsage,
   transcripts: jsonlTranscripts({
     ...CLAUDE_ENTRIES,

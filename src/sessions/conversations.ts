@@ -95,11 +95,12 @@ export async function noteLastReply(session: Session, log: Log): Promise<void> {
 
 /** A CLI writes no transcript before the first prompt, and then has nothing to resume. */
 export function wasNeverSpokenTo({ record, screen }: Session): boolean {
-  const { conversation, transcript, homes, lastReply } = record;
+  const { conversation, transcript, homes, lastReply, hibernation } = record;
   const adapter = adapterNamed(conversation?.agent);
   if (!conversation || !adapter || lastReply !== null) return false;
   if (transcript !== null) return !existsSync(transcript);
   // With no word from the CLI itself, it may be a wrapper that keeps its conversations elsewhere.
   const isItself = adapter.app !== undefined && decidingReport(screen.latestView.statusReports)?.app === adapter.app;
-  return isItself && adapter.transcripts.locate(conversation.id, homes ?? {}) === undefined;
+  const saidSo = adapter.cannotResume?.test(hibernation?.wake_error ?? "") ?? false;
+  return (isItself || saidSo) && adapter.transcripts.locate(conversation.id, homes ?? {}) === undefined;
 }

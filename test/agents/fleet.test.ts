@@ -58,6 +58,7 @@ test(
   "Claude Code wakes although nothing was ever said to it",
   async () => {
     const id = await api.start({ template: "claude" });
+    await eventually(async () => expect((await api.get(route(id, "explain"))).signals.status_report).toBeString());
     await ready(id);
     await api.post(route(id, "hibernate"));
     await api.post(route(id, "wake"));
