@@ -137,7 +137,9 @@ describe("by hand", async () => {
     await api.post(route(id, "wake"));
     await api.submit(id, "still here");
     await api.screenShows(id, "still here");
-    expect(await api.summary(id)).toMatchObject({ alive: true, conversation: { id } });
+    const woken = await api.summary(id);
+    expect(woken).toMatchObject({ alive: true, conversation: { agent: "claude" } });
+    expect(woken.conversation.id).not.toBe(id);
   });
 
   test("a wake that fails leaves the session hibernated, with the reason", async () => {
