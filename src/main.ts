@@ -1,3 +1,4 @@
+import { argumentsImpliedBy } from "./cli/aliases.ts";
 import { serveApart } from "./platform/apart.ts";
 import { CommandError, Refusal } from "./platform/errors.ts";
 
@@ -20,6 +21,7 @@ async function main([subcommand, argument, more]: string[]): Promise<void> {
   process.exit();
 }
 
+process.argv.splice(2, 0, ...argumentsImpliedBy(process.argv0));
 main(process.argv.slice(2)).catch((error) => {
   const expected = error instanceof CommandError || error instanceof Refusal;
   console.error("vogt-engine:", expected ? error.message : error);
