@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { uncalledOperations } from "./uncalled-operations.ts";
 
 type Tally = { passed: number; failed: number };
 
@@ -17,9 +18,11 @@ const STATIC_CHECKS = [
 ];
 
 const reports = mkdtempSync(join(tmpdir(), "vogt-reports-"));
+const calls = join(reports, "calls");
 
 async function succeeds(...args: string[]): Promise<boolean> {
-  return (await Bun.spawn([process.execPath, ...args], { stdio: ["ignore", "inherit", "inherit"] }).exited) === 0;
+  const env = { ...process.env, VOGT_TEST_CALLS: calls };
+  return (await Bun.spawn([process.execPath, ...args], { env, stdio: ["ignore", "inherit", "inherit"] }).exited) === 0;
 }
 
 async function runTests(...args: string[]): Promise<Tally> {
@@ -46,7 +49,10 @@ async function runEverythingElse(): Promise<Tally> {
     `--path-ignore-patterns=${PATIENT_TEST}`,
     `--path-ignore-patterns=${AGENT_TESTS}**`,
   );
-  return { passed: tests.passed, failed: tests.failed + failed };
+  const made = (await Bun.file(calls).text()).split("\n");
+  const uncalled = uncalledOperations(await Bun.file("docs/openapi.json").json(), made);
+  for (const route of uncalled) console.error(`No test made a successful call to ${route}`);
+  return { passed: tests.passed, failed: tests.failed + failed + uncalled.length };
 }
 
 const named = process.argv.slice(2).flatMap((name) => (name === "--agents" ? ["--parallel", AGENT_TESTS] : name));

@@ -23,6 +23,19 @@ describe("the engine's own routes", () => {
     expect(config.session_templates.map(({ name }) => name)).toContain("Shell");
   });
 
+  test("probes are logged only at debug level", async () => {
+    await using verbose = await startEngine({ env: { ENGINE_LOG_LEVEL: "debug" } });
+    const probed = ({ logs }) =>
+      logs.flatMap(({ path }) => (/^\/(healthz|readyz|api\/config)$/.test(path) ? path : []));
+    for (const each of [engine, verbose]) {
+      const before = probed(each).length;
+      for (const path of ["/healthz", "/readyz", "/api/config"]) await each.api.get(path);
+      await each.printed.until(() => probed(each).slice(before).includes("/api/config"));
+    }
+    expect([...new Set(probed(engine))]).toEqual(["/api/config"]);
+    expect(probed(verbose)).toEqual(["/healthz", "/readyz", "/api/config"]);
+  });
+
   test("readiness fails while the workspace is away", async () => {
     renameSync(engine.workspace, `${engine.workspace}.away`);
     const response = await stranger.fetch("GET", "/readyz");

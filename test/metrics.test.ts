@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from "bun:test";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { recordCalls } from "./support/calls.ts";
 import { sessionCredentials } from "./support/credentials.ts";
 import { startEngine, TestEngine } from "./support/engine.ts";
 import { eventually } from "./support/eventually.ts";
@@ -19,7 +20,11 @@ afterAll(() => engine.dispose());
 
 const logged = (event, id) => engine.logs.filter((line) => line.event === event && (!id || line.session_id === id));
 const metricsUrl = () => eventually(() => logged("metrics.listening").at(-1).url.toString());
-const scrape = async () => (await (await fetch(await metricsUrl())).text()).split("\n");
+async function scrape() {
+  const response = await fetch(await metricsUrl());
+  if (response.ok) recordCalls(["GET /metrics"]);
+  return (await response.text()).split("\n");
+}
 const shows = (...lines) => eventually(async () => expect(await scrape()).toEqual(expect.arrayContaining(lines)));
 
 test("metrics are on their own port and nothing else is", async () => {

@@ -12,7 +12,7 @@ import { Archive } from "../history/archive.ts";
 import { historyOperations } from "../history/operations.ts";
 import { inboxOperations } from "../inbox/operations.ts";
 import { Models } from "../llm/models.ts";
-import { mcpOperation } from "../mcp/operations.ts";
+import { mcpOperations } from "../mcp/operations.ts";
 import { sessionTools } from "../mcp/session-tools.ts";
 import { statusTool } from "../mcp/status-tool.ts";
 import { taskTools } from "../mcp/task-tools.ts";
@@ -132,7 +132,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
       audit.operation(),
       policyCheckOperation(registry, audit),
       clientLogOperation(log),
-      mcpOperation({ tools, dispatcher, log }, { hasCore: vogtCore !== undefined }),
+      ...mcpOperations({ tools, dispatcher, log }, { hasCore: vogtCore !== undefined }),
     ],
     sockets: [attachRoute({ registry, presence: push.presence, gate, audit, log }), calls.route],
     webApp: new WebApp(WEB_DIR, config.gui_stream_url),

@@ -7,6 +7,31 @@ const ErrorBody = Type.Object({ error: Type.String({ description: "Opens with it
 
 export type Described = { method: string; path: string; description: object };
 
+const text = (type: string): object => ({
+  200: { description: "Success", content: { [type]: { schema: Type.String() } } },
+});
+
+/** What is served without being an operation. */
+export const OTHER_ROUTES: Described[] = [
+  {
+    method: "GET",
+    path: "/",
+    description: {
+      ...describeRoute({ id: "engine.web_app", summary: "The web app, also at any unknown path", access: "public" }),
+      responses: text("text/html"),
+    },
+  },
+  {
+    method: "GET",
+    path: "/metrics",
+    description: {
+      ...describeRoute({ id: "engine.metrics", summary: "Prometheus metrics, on their own port", access: "public" }),
+      servers: [{ url: "http://{metrics_addr}", variables: { metrics_addr: { default: "127.0.0.1:9464" } } }],
+      responses: text("text/plain"),
+    },
+  },
+];
+
 /** Elysia's own generator would drop the query parameters of any route that has one in its path. */
 export function openApiDocument(routes: Described[], dialect: Dialect): object {
   const paths: Record<string, object> = {};
@@ -53,6 +78,7 @@ export function describeOperation(operation: Operation, dialect: Dialect | undef
   const description = {
     ...describeRoute(operation),
     ...(operation.personOnly && { "x-person-only": true }),
+    ...(operation.aliases?.length && { "x-also-at": operation.aliases.map((alias) => alias.join(" ")) }),
     parameters: [...parameters(params, "path"), ...parameters(query, "query"), ...parameters(headers, "header")],
     requestBody: operation.form
       ? { required: true, content: { "multipart/form-data": { schema: operation.form } } }

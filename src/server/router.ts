@@ -7,7 +7,7 @@ import { jsonBodyOf } from "../platform/json-body.ts";
 import type { Log } from "../platform/log.ts";
 import { bearerOf, type Dialect, type Operation, operation } from "../platform/operation.ts";
 import type { SocketRoute } from "../platform/socket.ts";
-import { describeOperation, describeSocket, openApiDocument } from "./openapi.ts";
+import { describeOperation, describeSocket, OTHER_ROUTES, openApiDocument } from "./openapi.ts";
 import { queryOf } from "./request-input.ts";
 import type { WebApp } from "./web-app.ts";
 
@@ -51,7 +51,7 @@ export class Router {
       response: Type.Object({}),
       run: (): object => {
         const described = operations.map((each) => describeOperation(each, this.dialectOf(each.path)));
-        return openApiDocument([...described, ...parts.sockets.map(describeSocket)], parts.dialect);
+        return openApiDocument([...described, ...parts.sockets.map(describeSocket), ...OTHER_ROUTES], parts.dialect);
       },
     });
     const operations: Operation[] = [...parts.operations, documentation];

@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Api } from "./api.ts";
+import { recordCalls } from "./calls.ts";
 import { Arrivals } from "./eventually.ts";
 
 export const ROOT = join(import.meta.dir, "../..");
@@ -142,6 +143,8 @@ export class TestEngine {
   async dispose() {
     const { exitCode, stderr } = await this.cli(["stop"]);
     this.process?.kill("SIGKILL");
+    const succeeded = this.logs.filter(({ event, status }) => event === "request" && status < 300);
+    recordCalls(succeeded.map(({ method, path }) => `${method} ${path}`));
     rmSync(this.home, { recursive: true, force: true });
     if (exitCode !== 0) throw new Error(`could not stop the engine: ${stderr}`);
   }

@@ -1,9 +1,9 @@
 const STATED = {
   public: `GET /healthz, GET /readyz, GET /api/config, GET /api/install/status, POST /api/install/bootstrap,
     POST /api/auth/login, GET /version, GET /connection-info, GET /health/live, GET /health/ready,
-    GET /openapi.json, GET /api/push/public-key, POST /api/push/answer, POST /api/chats/{id}/gate`,
+    GET /, GET /metrics, GET /openapi.json, GET /api/push/public-key, POST /api/push/answer, POST /api/chats/{id}/gate`,
   any: `GET /api/auth/check, GET /api/status, GET /api/events, GET /api/sessions, POST /api/auth/logout,
-    GET /api/auth/tokens, DELETE /api/auth/tokens/{id}, GET /api/vogt/*, POST /api/mcp, POST /api/client-log,
+    GET /api/auth/tokens, DELETE /api/auth/tokens/{id}, GET /api/vogt/*, POST /api/mcp, POST /mcp, POST /api/client-log,
     GET /api/assistant/history, GET /api/push/list, GET /api/agent-tasks, GET /api/agent-tasks/{id},
     GET /api/agent-clis, GET /api/gui/processes`,
   "any person": "POST /api/auth/password, POST /api/auth/tokens",
