@@ -1,8 +1,9 @@
-import { Bell, CircleUserRound, type IconNode, KeyRound, Link, Users } from "lucide";
+import { Bell, CircleUserRound, type IconNode, KeyRound, Link, Package, Users } from "lucide";
 import type { Component } from "solid-js";
 import type { Need } from "../engine/engine.ts";
 import { NotificationsSection } from "../notifications/notifications-section.tsx";
 import { AccountsSection } from "./accounts.tsx";
+import { AgentClisSection } from "./agent-clis.tsx";
 import { LinksSection } from "./links.tsx";
 import { MyAccountSection } from "./my-account.tsx";
 import { TokensSection } from "./tokens.tsx";
@@ -26,4 +27,5 @@ export const SECTIONS: Section[] = [
   { id: "accounts", title: "Accounts", icon: Users, component: AccountsSection, needs: "admin", ownedByCore: true },
   { id: "tokens", title: "API tokens", icon: KeyRound, component: TokensSection, ownedByCore: true },
   { id: "links", title: "View-only links", icon: Link, component: LinksSection, needs: "sessions" },
+  { id: "agent-clis", title: "Agent CLIs", icon: Package, component: AgentClisSection },
 ];
