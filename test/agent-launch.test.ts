@@ -24,7 +24,11 @@ function withReporters(env = {}) {
   });
 }
 
-const engine = await withReporters();
+const engine = await withReporters({
+  ENGINE_AGENT_MCP_SERVERS: JSON.stringify([
+    { name: "forge", command: ["printenv", "FORGE_KEY"], token_env: "FORGE_TOKEN", token_as: "FORGE_KEY" },
+  ]),
+});
 const { api } = engine;
 afterAll(() => engine.dispose());
 
@@ -40,6 +44,24 @@ function write(path, content) {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, content);
 }
+
+test("an extra MCP server is registered only beside its token, and only by the token's name", async () => {
+  const token = "the-forge-token";
+  const holding = { env: [["FORGE_TOKEN", token]] };
+  const registered = {
+    claude: ({ file }) => JSON.stringify(file("--mcp-config=")),
+    codex: ({ line }) => line,
+    opencode: ({ env }) => env.OPENCODE_CONFIG_CONTENT,
+  };
+  for (const [template, configOf] of Object.entries(registered)) {
+    expect(configOf(await started({ template, env: [["FORGE_TOKEN", ""]] }))).not.toContain("mcp-forge");
+    const agent = await started({ template, ...holding });
+    const [script] = /[^"]+mcp-forge\.sh/.exec(configOf(agent));
+    expect(agent.line + configOf(agent) + readFileSync(script) + engine.output).not.toContain(token);
+    expect(Bun.spawnSync(["/bin/sh", script], { env: agent.env }).stdout.toString()).toBe(`${token}\n`);
+    expect(Bun.spawnSync(["/bin/sh", script], { env: {} }).stderr.toString()).toContain("FORGE_TOKEN: is not set");
+  }
+});
 
 describe("options", () => {
   test.each([

@@ -16,6 +16,12 @@ export type Agent = {
   rules: ScreenRules;
 };
 
+/** A server from the settings. `token` and `variables` are names in the agent's environment, never values. */
+export type ExtraMcpServer = { name: string } & (
+  | { url: string; token?: string }
+  | { command: string[]; variables: string[] }
+);
+
 /** One start of an agent in its terminal interface. */
 export type Start = {
   sessionId: string;
@@ -33,6 +39,7 @@ export type Start = {
   enginePath: string;
   /** Absent when agents are not to be given the engine's tools. */
   mcpUrl?: string;
+  extraServers: ExtraMcpServer[];
   /** Whether to answer the folder-trust and onboarding questions beforehand. */
   quiet: boolean;
   /** Whether each of its shell commands must first pass the policy hook. */

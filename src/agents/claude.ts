@@ -2,7 +2,14 @@ import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { messageOf, Refusal } from "../platform/errors.ts";
-import { type Adapter, type Environment, MCP_SERVER_NAME, type Start, UNASKED_TOOLS } from "./adapter.ts";
+import {
+  type Adapter,
+  type Environment,
+  type ExtraMcpServer,
+  MCP_SERVER_NAME,
+  type Start,
+  UNASKED_TOOLS,
+} from "./adapter.ts";
 import { answerOnboarding, globalConfig } from "./claude-config.ts";
 import { claudeUsage } from "./claude-usage.ts";
 import { hookHandler, hookTable, policyHookTable, readHook, withoutEngineHooks } from "./hooks.ts";
@@ -49,15 +56,17 @@ export const claude: Adapter = {
   answerOnboarding,
 
   start(start) {
-    const { sessionId, ownArgs, resume, mcpUrl, file } = start;
-    const server = { type: "http", url: mcpUrl, headers: { Authorization: "Bearer $".concat("{VOGT_HTTP_TOKEN}") } };
+    const { sessionId, ownArgs, resume, mcpUrl, extraServers, file } = start;
+    const ours = mcpUrl ? [{ name: MCP_SERVER_NAME, url: mcpUrl, token: "VOGT_HTTP_TOKEN" }] : [];
+    const servers = [...ours, ...extraServers];
+    const mcpServers = Object.fromEntries(servers.map((server) => [server.name, mcpEntry(server)]));
     // Claude Code refuses an id beside a --continue or a --resume of the command's own.
     const pinned = !resume && !ownArgs.some((arg) => /^(-[cr]$|--(continue|resume|session-id|from-pr))/.test(arg));
     const own = settingsIn(ownArgs);
     const given = settingsToGive(start, own);
     // The = forms, because these flags would take the prompt as a further value.
     const args = [
-      mcpUrl ? [`--mcp-config=${file("mcp.json", JSON.stringify({ mcpServers: { [MCP_SERVER_NAME]: server } }))}`] : [],
+      servers.length > 0 ? [`--mcp-config=${file("mcp.json", JSON.stringify({ mcpServers }))}`] : [],
       own === undefined ? [] : unasked(start).map((rule) => `--allowedTools=${rule}`),
       given ? [`--settings=${file("settings.json", JSON.stringify(given))}`] : [],
       pinned ? ["--session-id", sessionId] : [],
@@ -91,6 +100,11 @@ export const claude: Adapter = {
 function settingsIn(ownArgs: string[]): string | undefined {
   const args = ownArgs.flatMap((arg) => (arg.startsWith("--settings=") ? arg.split(/=(.*)/s) : arg));
   return args.includes("--settings") ? (args[args.lastIndexOf("--settings") + 1] ?? "") : undefined;
+}
+
+function mcpEntry(server: ExtraMcpServer): Json {
+  if ("command" in server) return { type: "stdio", command: server.command[0], args: server.command.slice(1) };
+  return { type: "http", url: server.url, headers: server.token && { Authorization: `Bearer \${${server.token}}` } };
 }
 
 /** It reads only the last --settings, and the command's own must stand. */

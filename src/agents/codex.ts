@@ -2,7 +2,14 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import { type Adapter, type Environment, MCP_SERVER_NAME, type SetupEdit, UNASKED_TOOLS } from "./adapter.ts";
+import {
+  type Adapter,
+  type Environment,
+  type ExtraMcpServer,
+  MCP_SERVER_NAME,
+  type SetupEdit,
+  UNASKED_TOOLS,
+} from "./adapter.ts";
 import { codexUsage } from "./codex-usage.ts";
 import {
   type HookGroup,
@@ -62,7 +69,7 @@ export const codex: Adapter = {
   bypass: /dangerously-bypass-approvals|--yolo|danger-full-access/,
   unguards: /(^| )(--remote\b|--disable[ =]hooks\b)/,
 
-  start({ cwd, ownArgs, enginePath, mcpUrl, quiet, guarded }) {
+  start({ cwd, ownArgs, enginePath, mcpUrl, extraServers, quiet, guarded }) {
     const hooks = hooksOf(enginePath, guarded);
     const settings = {
       hooks: { ...hooks, state: trustOf(hooks, FLAGS_SOURCE, () => 0) },
@@ -71,7 +78,10 @@ export const codex: Adapter = {
     };
     // `setup` may have registered the same server over stdio, and the two would be merged into one that is neither.
     const server = mcpUrl && { url: mcpUrl, bearer_token_env_var: "VOGT_HTTP_TOKEN", ...UNASKED };
-    const flags = Object.entries({ ...settings, ...(server && { "mcp_servers.vogt_engine": server }) });
+    const flags = [
+      ...Object.entries({ ...settings, ...(server && { "mcp_servers.vogt_engine": server }) }),
+      ...extraServers.map((extra) => [`mcp_servers.${extra.name}`, mcpEntry(extra)]),
+    ];
     // A shared daemon would run every session's hooks with the first session's token.
     const alone = ownArgs.some((arg) => /^--(no-daemon|remote)/.test(arg)) ? [] : ["--no-daemon"];
     return { args: [...alone, ...flags.flatMap(([key, value]) => ["-c", `${key}=${inlineToml(value)}`])] };
@@ -92,6 +102,12 @@ export const codex: Adapter = {
 
   setup,
 };
+
+function mcpEntry(server: ExtraMcpServer): Json {
+  if ("url" in server) return { url: server.url, ...(server.token && { bearer_token_env_var: server.token }) };
+  // It gives a server only a few variables of its own accord.
+  return { command: server.command[0], args: server.command.slice(1), env_vars: server.variables };
+}
 
 function hooksOf(enginePath: string, guarded: boolean): HookTable {
   const ofState = hookTable(HOOK_EVENTS, hookHandler(enginePath, "codex"));

@@ -12,7 +12,14 @@ import {
   WRITE_WORD,
 } from "../platform/policy-hook.ts";
 import { timestamp } from "../platform/schema.ts";
-import { type Adapter, type Environment, type HookEvent, MCP_SERVER_NAME, type PermissionRequest } from "./adapter.ts";
+import {
+  type Adapter,
+  type Environment,
+  type ExtraMcpServer,
+  type HookEvent,
+  MCP_SERVER_NAME,
+  type PermissionRequest,
+} from "./adapter.ts";
 import { describeCall, describeQuestions } from "./hooks.ts";
 import { type Json, merged, objectOf, textOf } from "./json.ts";
 import { opencodeUsage } from "./opencode-usage.ts";
@@ -72,21 +79,17 @@ export const opencode: Adapter = {
   bypass: /--auto\b/,
   unguards: /(^| )--pure\b/,
 
-  start({ env, policy, permissionMode, readable, enginePath, mcpUrl, file }) {
+  start({ env, policy, permissionMode, readable, enginePath, mcpUrl, extraServers, file }) {
     const posture = permissionMode ? { permission: PERMISSIONS[permissionMode] } : policy;
     const config = merged(posture, callersConfig(env));
     const briefs = Object.fromEntries(readable.map((path) => [join(dirname(path), "*"), "allow"]));
-    const server = {
-      type: "remote",
-      url: mcpUrl,
-      oauth: false,
-      headers: { Authorization: "Bearer {env:VOGT_HTTP_TOKEN}" },
-    };
+    const engine = mcpUrl ? [{ name: MCP_SERVER_NAME, url: mcpUrl, token: "VOGT_HTTP_TOKEN" }] : [];
+    const servers = [...engine, ...extraServers].map((server) => [server.name, mcpEntry(server)]);
     const ours = {
       plugin: [
         Bun.pathToFileURL(file("plugin.js", plugin(enginePath, readable.length > 0 ? allowing(briefs) : ""))).href,
       ],
-      mcp: mcpUrl && { [MCP_SERVER_NAME]: server },
+      mcp: servers.length > 0 ? Object.fromEntries(servers) : undefined,
     };
     return { args: [], env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(merged(config, ours)) } };
   },
@@ -111,6 +114,12 @@ export const opencode: Adapter = {
     ),
   ],
 };
+
+function mcpEntry(server: ExtraMcpServer): Json {
+  if ("command" in server) return { type: "local", command: server.command };
+  const bearer = server.token && { oauth: false, headers: { Authorization: `Bearer {env:${server.token}}` } };
+  return { type: "remote", url: server.url, ...bearer };
+}
 
 function callersConfig({ OPENCODE_CONFIG_CONTENT: content }: Environment): Json {
   try {

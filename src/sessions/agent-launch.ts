@@ -12,6 +12,7 @@ import { proxyExemption } from "../platform/proxy.ts";
 import { type StatePaths, statePaths } from "../platform/state-paths.ts";
 import { workspaceDirectory } from "../platform/workspace.ts";
 import type { Conversation } from "./agent-model.ts";
+import { extraMcpServers } from "./extra-mcp.ts";
 import type { TaskLink } from "./fleet-model.ts";
 import type { SessionSpec } from "./model.ts";
 
@@ -93,6 +94,7 @@ export class AgentLauncher {
 
     if (this.config.agent_quiet_onboarding) await adapter.answerOnboarding?.(env, cwd);
     const { model, effort, resume, permission_mode: permissionMode } = asked;
+    const file = (name: string, content: string): string => writePrivate(join(this.paths.launchDir(id), name), content);
     const started = adapter.start({
       // An id may be used for one conversation only.
       sessionId: process.run === "first" ? id : crypto.randomUUID(),
@@ -101,9 +103,10 @@ export class AgentLauncher {
       writable: spec.task?.brief ? [spec.task.notes] : [],
       enginePath: this.paths.launcher,
       mcpUrl: this.config.agent_mcp && engineUrl ? `${engineUrl}/api/mcp` : undefined,
+      extraServers: extraMcpServers(this.config.agent_mcp_servers, (name) => Boolean(env[name]), file),
       quiet: this.config.agent_quiet_onboarding,
       policy: this.policyFor(adapter),
-      file: (name, content) => writePrivate(join(this.paths.launchDir(id), name), content),
+      file,
     });
     const conversationId = resume ?? started.conversationId;
     const prompt = brief.path && process.run === "first" ? adapter.prompt(firstPrompt(brief.path)) : [];

@@ -4,7 +4,7 @@ import { testAgent } from "./support/scenarios.ts";
 
 const { engine, model } = await testAgent("codex", {
   read: (path) => ({ tool: { name: "exec_command", input: { cmd: `cat ${path}` } } }),
-  callTool: (name, input) => ({ tool: { namespace: "mcp__vogt_engine", name, input } }),
+  callTool: (server, name, input) => ({ tool: { namespace: `mcp__${server.replace("-", "_")}`, name, input } }),
   options: { model: "other-model", effort: "low" },
   request: { model: "other-model", reasoning: { effort: "low" } },
   interrupt: ["esc"],

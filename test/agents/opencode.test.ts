@@ -4,7 +4,7 @@ import { testAgent } from "./support/scenarios.ts";
 
 const { engine, model } = await testAgent("opencode", {
   read: (filePath) => ({ tool: { name: "read", input: { filePath } } }),
-  callTool: (name, input) => ({ tool: { name: `vogt-engine_${name}`, input } }),
+  callTool: (server, name, input) => ({ tool: { name: `${server}_${name}`, input } }),
   options: { model: "mock/other" },
   request: { model: "other" },
   interrupt: ["esc", "esc"],

@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { LOG_LEVELS, type LogLevel } from "../log.ts";
+import { type McpServer, mcpServers } from "./mcp-servers.ts";
 import { AgentCliTools } from "./pod-schemas.ts";
 import * as value from "./values.ts";
 
@@ -198,6 +199,7 @@ export const SETTINGS = {
   screen_idle_after_ms: setting(value.integer(10, HOUR_MS), () => 10_000),
   agent_rules_file: optional(value.path),
   agent_mcp: setting(value.flag, () => true),
+  agent_mcp_servers: setting(mcpServers, (): McpServer[] => [], { unquoted: true }),
   agent_policy_hook: setting(value.flag, () => true),
   agent_quiet_onboarding: setting(value.flag, () => true),
   agent_claude_settings: optional(value.pathOrOff),

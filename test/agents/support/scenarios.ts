@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { withToken } from "../../support/credentials.ts";
 import { eventually } from "../../support/eventually.ts";
+import { extraServers } from "./extra-servers.ts";
 import { startWithAgents } from "./real-agents.ts";
 import type { Step } from "./scripted-model.ts";
 
@@ -10,9 +11,9 @@ const PATIENCE_MS = 60_000;
 const TEST_MS = 180_000;
 
 export type Particulars = {
-  /** How the model reads a file, and how it calls one of the engine's tools. */
+  /** How the model reads a file, and how it calls a tool of an MCP server. */
   read(path: string): Step;
-  callTool(name: string, input: object): Step;
+  callTool(server: string, name: string, input: object): Step;
   /** Options that the CLI has, and what they make of a request to the model. */
   options: object;
   request: object;
@@ -21,11 +22,12 @@ export type Particulars = {
 
 /** What every agent CLI must do under the engine. */
 export async function testAgent(cli: string, particulars: Particulars) {
-  const rig = await startWithAgents();
+  const extra = extraServers();
+  const rig = await startWithAgents({ env: extra.settings });
   const { engine, model } = rig;
   const { api } = engine;
   const asAgent = await withToken(api);
-  afterAll(() => rig.dispose());
+  afterAll(() => rig.dispose().finally(extra.stop));
 
   const ready = async (id) => {
     const { outcome, screen } = await api.get(`/api/sessions/${id}/wait?timeout_s=${PATIENCE_MS / 1000}`);
@@ -53,6 +55,7 @@ export async function testAgent(cli: string, particulars: Particulars) {
         template: cli,
         cwd: "project",
         prompt: "## Task\n\nWrite the marker.",
+        env: extra.sessionEnv,
         ...particulars.options,
       });
 
@@ -124,7 +127,9 @@ export async function testAgent(cli: string, particulars: Particulars) {
     "the agent reports itself blocked through the engine's tools, unasked",
     async () => {
       const report = { blocker: "The key is missing", reason: "cannot go on" };
-      model.script("get stuck", particulars.callTool("session_report_blocked", report), { text: "I am stuck." });
+      model.script("get stuck", particulars.callTool("vogt-engine", "session_report_blocked", report), {
+        text: "I am stuck.",
+      });
       model.script("the key is there now", { text: "Thank you." });
       await api.submit(id, "get stuck");
       const item = await api.question(id, ({ kind }) => kind === "blocked", PATIENCE_MS);
@@ -132,6 +137,27 @@ export async function testAgent(cli: string, particulars: Particulars) {
       await api.post(`/api/inbox/${item.id}/answer`, { text: "the key is there now" });
       await ready(id);
       expect(await lastReply(id)).toBe("Thank you.");
+    },
+    TEST_MS,
+  );
+
+  test(
+    "it has the extra MCP servers whose token the session holds",
+    async () => {
+      for (const [server, answer] of Object.entries(extra.answers)) {
+        model.script(`ask ${server}`, particulars.callTool(server, "whoami", {}));
+        await api.submit(id, `ask ${server}`);
+        if (cli === "claude") {
+          await api.question(id, ({ person_only }) => person_only, PATIENCE_MS);
+          await api.post(`/api/sessions/${id}/answer`, { option: 1 });
+        }
+        await ready(id);
+        expect(model.turns.items.at(-1).result).toContain(answer);
+      }
+      const asked = JSON.stringify(model.turns.items.at(-1).body);
+      expect(asked).not.toContain("unheld");
+      const commandLines = Bun.spawnSync(["ps", "-A", "-ww", "-o", "args="]).stdout.toString();
+      expect([asked, commandLines, engine.output].filter((text) => text.includes(extra.token))).toHaveLength(0);
     },
     TEST_MS,
   );

@@ -1,0 +1,34 @@
+import { createMcpHandler } from "@modelcontextprotocol/server";
+import { program } from "../../support/engine.ts";
+import { serverSaying } from "../../support/programs/mcp-server.ts";
+
+/** What a shell, or an agent's own expansion of variables, would change. */
+const AWKWARD = "it's $".concat("{HOME} {env:HOME}");
+
+/** An MCP server on stdio, one over HTTP, and one whose token no session has. */
+export function extraServers() {
+  const token = `extra-${crypto.randomUUID()}`;
+  const handler = createMcpHandler(() => serverSaying("the bearer is right"));
+  const remote = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    fetch: (request) =>
+      request.headers.get("authorization") === `Bearer ${token}`
+        ? handler.fetch(request)
+        : new Response(null, { status: 403 }),
+  });
+  const command = program("mcp-server", AWKWARD);
+  const local = { command, token_as: "SERVER_KEY", pass_env: ["SERVER_HOST"], env: { SERVER_MODE: "read only" } };
+  const servers = [
+    { name: "near-ro", token_env: "EXTRA_TOKEN", ...local },
+    { name: "far-ro", token_env: "EXTRA_TOKEN", url: remote.url.href },
+    { name: "unheld", token_env: "UNHELD_TOKEN", command },
+  ];
+  return {
+    token,
+    settings: { ENGINE_AGENT_MCP_SERVERS: JSON.stringify(servers) },
+    sessionEnv: Object.entries({ EXTRA_TOKEN: token, SERVER_HOST: "forge", SERVER_MODE: "anything" }),
+    answers: { "near-ro": `${Bun.hash(token)} read only forge ${AWKWARD}`, "far-ro": "the bearer is right" },
+    stop: () => remote.stop(true),
+  };
+}
