@@ -21,7 +21,7 @@ const WRITER = [
   "assistant",
   "vogt-write",
 ];
-const ADMIN = [...WRITER, "gui-control", "agent-clis-write", "admin"];
+const ADMIN = [...WRITER, "gui-control", "agent-clis-write", "admin", "operator"];
 const READER = ["any", "push-write"];
 
 const core = new MockCore();
@@ -68,9 +68,10 @@ async function walk(engine, credentials) {
   for (const [name, client, holds, isPerson] of credentials) {
     const [expected, actual] = [{}, {}];
     for (const { route, described } of routes) {
-      const [access, personOnly] = (engine === fronting && route === "POST /mcp" ? "public" : ROUTES[route]).split(" ");
+      const [access, circle] = (engine === fronting && route === "POST /mcp" ? "public" : ROUTES[route]).split(" ");
       const known = holds.length > 0 && holds.includes("broker") === (access === "broker");
-      const allowed = access === "public" || (holds.includes(access) && (isPerson || !personOnly));
+      const inCircle = !circle || (circle === "person" ? isPerson : holds.includes(circle));
+      const allowed = access === "public" || (holds.includes(access) && inCircle);
       expected[route] = allowed ? "in" : known ? 403 : 401;
       actual[route] = await verdict(client, route, described);
     }
@@ -81,7 +82,7 @@ async function walk(engine, credentials) {
 test("every route states its access, as test/support/routes.ts does", async () => {
   const stated = (await servedRoutes(alone)).map(({ route, described }) => [
     route,
-    described["x-access"] + (described["x-person-only"] ? " person" : ""),
+    `${described["x-access"]} ${described["x-person-only"] ? "person" : (described["x-only-for"] ?? "")}`.trim(),
   ]);
   expect(Object.fromEntries(stated)).toEqual(ROUTES);
 });
@@ -112,7 +113,11 @@ test("every route lets in exactly the core's credentials that it should", async 
   const { api } = fronting;
   await walk(fronting, [
     ["an unknown token", api.as("unknown"), []],
-    ["the stack secret", api.as(STACK_SECRET), ["any", "sessions", "history", "agent-clis-write", "git-write"]],
+    [
+      "the stack secret",
+      api.as(STACK_SECRET),
+      ["any", "sessions", "history", "agent-clis-write", "git-write", "core", "operator"],
+    ],
     ["a person", api.as("a-persons-login"), WRITER, true],
     ["a reader", api.as("a-readers-token"), READER],
     ["a session's token", (await sessionCredentials(fronting)).own, WRITER],

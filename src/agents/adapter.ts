@@ -138,5 +138,10 @@ export type Adapter = Agent & {
 };
 
 export const MCP_SERVER_NAME = "vogt-engine";
-/** An agent must be able to say that it is stuck without first getting stuck on a dialog. */
-export const UNASKED_TOOLS = ["session_report_blocked", "session_report_unblocked"];
+/** An agent must be able to say that it is stuck, or ask for a secret, without first getting stuck on a dialog. */
+export const UNASKED_TOOLS = [
+  "session_report_blocked",
+  "session_report_unblocked",
+  "session_grant_request",
+  "session_grant_list",
+];

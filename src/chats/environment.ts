@@ -1,10 +1,8 @@
 import type { Config } from "../platform/config/load.ts";
 import { pinnedPath } from "../platform/pinned-path.ts";
+import { runHelper } from "../secrets/helper-process.ts";
 import { inheritedEnvironment, withoutSecrets } from "../sessions/environment.ts";
 import type { Offer } from "./offers.ts";
-
-const HELPER_MS = 30_000;
-const MAX_KEY_BYTES = 64 * 1024;
 
 /** The agent cannot reach its provider without these, even when one holds the proxy's password. */
 const PROXY = /^(https?|all|no)_proxy$/i;
@@ -36,23 +34,15 @@ export async function chatEnvironment(config: Config, offer: Offer): Promise<Cha
   const inherited = inheritedEnvironment(process.env, config);
   const name = config.chat_provider_key;
   if (!name) return { env };
-  const providerKey =
-    (await brokered(config, name, inherited)) || Object.fromEntries(offer.env)[name] || inherited[name];
+  const providerKey = (await brokered(config, name)) || Object.fromEntries(offer.env)[name] || inherited[name];
   if (!providerKey) throw new Error(`ENGINE_CHAT_PROVIDER_KEY names ${name}, which has no value`);
   return { env: { ...env, [name]: providerKey }, providerKey };
 }
 
 /** Empty when there is no helper, or it does not have the key. */
-async function brokered(
-  { agent_auth_helper: helper }: Config,
-  name: string,
-  env: Record<string, string>,
-): Promise<string> {
-  if (!helper || !Bun.which(helper)) return "";
-  const limits = { timeout: HELPER_MS, maxBuffer: MAX_KEY_BYTES, killSignal: "SIGKILL" } as const;
-  const child = Bun.spawn([helper, "get", name], { env, stderr: "ignore", ...limits });
-  const value = new Response(child.stdout).text();
-  return (await child.exited) === 0 ? (await value).trim() : "";
+async function brokered(config: Config, name: string): Promise<string> {
+  const result = config.agent_auth_helper ? await runHelper(config, { verb: "get", name }) : undefined;
+  return result?.ok ? result.output.toString().trim() : "";
 }
 
 /** An agent's complaint about its login, with the likely reason: the engine's own key was not passed on. */

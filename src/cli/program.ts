@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { VERSION } from "../platform/build-info.ts";
 import type { Register } from "./command.ts";
+import { agentAuth } from "./commands/agent-auth.ts";
 import { agentCli } from "./commands/agent-cli.ts";
 import { answer } from "./commands/answer.ts";
 import { attach } from "./commands/attach.ts";
@@ -9,6 +10,7 @@ import { completion } from "./commands/completion.ts";
 import { doctor } from "./commands/doctor.ts";
 import { explain } from "./commands/explain.ts";
 import { fleet } from "./commands/fleet.ts";
+import { grant } from "./commands/grant.ts";
 import { history } from "./commands/history.ts";
 import { inbox } from "./commands/inbox.ts";
 import { kill } from "./commands/kill.ts";
@@ -20,6 +22,7 @@ import { open } from "./commands/open.ts";
 import { rename } from "./commands/rename.ts";
 import { rm } from "./commands/rm.ts";
 import { screen } from "./commands/screen.ts";
+import { secret } from "./commands/secret.ts";
 import { send } from "./commands/send.ts";
 import { setup } from "./commands/setup.ts";
 import { share } from "./commands/share.ts";
@@ -35,6 +38,7 @@ const GROUPS: Record<string, Register[]> = {
   Sessions: [ls, newSession, attach, send, screen, wait, kill, rm, rename, history],
   Agents: [inbox, answer, lastReply, usage, marks, fleet, task, explain, setup, agentCli],
   Access: [token, user, share, audit],
+  Secrets: [secret, grant, agentAuth],
   Engine: [engineCommands, open, doctor, completion],
 };
 

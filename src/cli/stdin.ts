@@ -24,7 +24,19 @@ export async function readPassword(kind: "existing" | "new"): Promise<string> {
   return password;
 }
 
-async function askPassword(kind: "existing" | "new"): Promise<string | undefined> {
+function askPassword(kind: "existing" | "new"): Promise<string> {
+  return askUnseen(async (ask) => {
+    if (kind === "existing") return ask("Password: ");
+    const password = await ask("New password: ");
+    if (password !== (await ask("Again: "))) throw usageError("the passwords differ; nothing was changed");
+    return password;
+  });
+}
+
+/** Lets `dialogue` ask for lines on the terminal, which does not show them. */
+export async function askUnseen(
+  dialogue: (ask: (prompt: string) => Promise<string>) => Promise<string>,
+): Promise<string> {
   const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
   const reader = createInterface({ input: process.stdin, output: nowhere, terminal: true, historySize: 0 });
   const lines = reader[Symbol.asyncIterator]();
@@ -36,10 +48,7 @@ async function askPassword(kind: "existing" | "new"): Promise<string | undefined
     return value;
   };
   try {
-    if (kind === "existing") return await ask("Password: ");
-    const password = await ask("New password: ");
-    if (password !== (await ask("Again: "))) throw usageError("the passwords differ; nothing was changed");
-    return password;
+    return await dialogue(ask);
   } finally {
     reader.close();
   }

@@ -1,5 +1,6 @@
 import { copyFile, lstat, mkdir, readlink, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { DROP_VARIABLE } from "../platform/agent-auth.ts";
 import { Refusal } from "../platform/errors.ts";
 import { onDisk } from "../platform/file-names.ts";
 import { locate } from "../platform/workspace.ts";
@@ -17,7 +18,7 @@ const SNIFFED_BYTES = 1024;
 /** $1 is the worktree, $2 the commands, $3 a file that tells the engine of a failure; the program follows. */
 const SETUP_THEN_PROGRAM = `trap : INT
 printf '\\033[2mSetting up the worktree:\\n%s\\033[0m\\n' "$2"
-(cd "$1" && exec /bin/sh -ec "$2") || {
+(unset $${DROP_VARIABLE}; cd "$1" && exec /bin/sh -ec "$2") || {
   code=$?; : > "$3"
   printf '\\033[31mThe set-up failed with exit code %s, so the program was not started.\\033[0m\\n' "$code"
   exit "$code"

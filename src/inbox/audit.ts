@@ -6,5 +6,6 @@ export function auditedQuestion(item: InboxItem | undefined, option: number | un
   if (!item) return { option };
   const { session_id, kind, question, options } = item;
   const chosen = options.find(({ number }) => number === option) ?? { number: option };
-  return { session_id, kind, ...auditedAnswer(kind === "approval" || kind === "gate" ? question : undefined, chosen) };
+  const permits = kind === "approval" || kind === "gate" || kind === "grant";
+  return { session_id, kind, ...auditedAnswer(permits ? question : undefined, chosen) };
 }

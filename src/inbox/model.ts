@@ -2,7 +2,7 @@ import { type Static, Type } from "@sinclair/typebox";
 import { oneOf, Timestamp } from "../platform/schema.ts";
 
 /** Most urgent first. */
-export const INBOX_KINDS = ["approval", "gate", "blocked", "prompt"] as const;
+export const INBOX_KINDS = ["approval", "gate", "grant", "blocked", "prompt"] as const;
 
 export const InboxOption = Type.Object({
   number: Type.Integer({ description: "From 1" }),
@@ -16,7 +16,8 @@ export type InboxOption = Static<typeof InboxOption>;
 export const InboxItem = Type.Object({
   id: Type.String({ description: "Names this one asking; the same question asked again has another id" }),
   kind: oneOf(INBOX_KINDS, {
-    description: "An agent's dialog or request, a task's gate, a blocked report, or another program's prompt",
+    description:
+      "An agent's dialog or request, a task's gate, a request for a secret, a blocked report, or another program's prompt",
   }),
   title: Type.String({ description: "Who asks: the session's name" }),
   session_id: Type.Optional(Type.String()),

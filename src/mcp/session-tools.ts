@@ -2,6 +2,7 @@ import type { EconomicsOperation } from "../economics/operations.ts";
 import type { HistoryOperations } from "../history/operations.ts";
 import type { InboxOperations } from "../inbox/operations.ts";
 import type { Tool } from "../platform/tool.ts";
+import type { GrantOperations } from "../secrets/grant-operations.ts";
 import type { AgentOperations } from "../sessions/agent-operations.ts";
 import type { HibernationOperations } from "../sessions/hibernation-operations.ts";
 import type { SessionOperations } from "../sessions/operations.ts";
@@ -10,6 +11,7 @@ import type { SupervisionOperations } from "../supervision/operations.ts";
 import { agentTools } from "./agent-tools.ts";
 import { economicsTool } from "./economics-tool.ts";
 import { fleetTools } from "./fleet-tools.ts";
+import { grantTools } from "./grant-tools.ts";
 import { historyTools } from "./history-tools.ts";
 import { lifecycleTools } from "./lifecycle-tools.ts";
 import { Lookup } from "./lookup.ts";
@@ -24,10 +26,11 @@ type Operations = {
   hibernation: HibernationOperations;
   supervision: SupervisionOperations;
   history: HistoryOperations;
+  grants: GrantOperations;
 };
 
 export function sessionTools(
-  { sessions, agents, inbox, economics, hibernation, supervision, history }: Operations,
+  { sessions, agents, inbox, economics, hibernation, supervision, history, grants }: Operations,
   registry: SessionRegistry,
 ): Tool[] {
   const lookup = new Lookup(sessions);
@@ -39,5 +42,6 @@ export function sessionTools(
     economicsTool(economics, lookup),
     ...historyTools(history, lookup),
     ...fleetTools(hibernation, supervision, lookup),
+    ...grantTools(grants, lookup),
   ];
 }

@@ -81,6 +81,19 @@ export function authorize(caller: Caller, access: Access): void {
   throw new Refusal("forbidden", `${describe(caller)}; it lacks ${lacking}`);
 }
 
+/** A circle that is narrower than a capability's: the core alone, or the core and the admins. */
+export type Circle = "core" | "operator";
+
+export function isOperator(caller: Caller): boolean {
+  return isAdmin(caller) || caller.credential === "stack-secret";
+}
+
+export function requireCircle(caller: Caller, circle: Circle): void {
+  if (circle === "core" ? caller.credential === "stack-secret" : isOperator(caller)) return;
+  const members = circle === "core" ? "the core, with the stack secret" : "an admin or the core";
+  throw new Refusal("forbidden", `${describe(caller)}; this is only for ${members}`);
+}
+
 export function requirePerson(caller: Caller, deed: string): void {
   if (caller.kind !== "person") throw new Refusal("forbidden", `person required: ${caller.name} may not ${deed}`);
 }

@@ -1,4 +1,4 @@
-import { authorize, type Caller, requirePerson } from "./access.ts";
+import { authorize, type Caller, requireCircle, requirePerson } from "./access.ts";
 import { Refusal } from "./errors.ts";
 import { type AuditNote, type Call, changesState, type Operation, type RawInput } from "./operation.ts";
 import { RateLimit } from "./rate-limit.ts";
@@ -41,6 +41,7 @@ export class Dispatcher {
     try {
       authorize(call.caller, operation.access);
       if (operation.personOnly) requirePerson(call.caller, operation.personOnly);
+      if (operation.onlyFor) requireCircle(call.caller, operation.onlyFor);
       operation.precondition?.();
       checked = check(operation, { ...input, body: input.body instanceof Function ? await input.body() : input.body });
       const output = await operation.run(checked, call);

@@ -1,5 +1,5 @@
 import type { Static, TObject, TSchema } from "@sinclair/typebox";
-import type { Access, Caller } from "./access.ts";
+import type { Access, Caller, Circle } from "./access.ts";
 import type { Refusal } from "./errors.ts";
 
 export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
@@ -42,6 +42,7 @@ type Description<Params, Query, Body, Result> = {
   access: Access;
   /** Refuses agents. The words finish "… may not". */
   personOnly?: string;
+  onlyFor?: Circle;
   /** Refuses a caller who is let in, before the input is read: for a feature that may be off. */
   precondition?(): void;
   /** Whether it is rate limited and audited. Default: unless it is a GET. */

@@ -8,6 +8,10 @@ export type StatePaths = {
   /** On every session's PATH. */
   bin: string;
   launcher: string;
+  agentAuth: string;
+  gitAskpass: string;
+  /** The built-in helper's, unless `agent_auth_store` names another. */
+  secrets: string;
   engineLock: string;
   /** The running engine's pid and URL, and the token of this machine's command line. */
   engineInfo: string;
@@ -41,6 +45,9 @@ export function statePaths(root: string): StatePaths {
     setupCode: join(root, "setup-code"),
     bin: join(root, "bin"),
     launcher: join(root, "bin/vogt-engine"),
+    agentAuth: join(root, "bin/vogt-agent-auth"),
+    gitAskpass: join(root, "bin/vogt-git-askpass"),
+    secrets: join(root, "secrets"),
     engineLock: join(root, "engine.lock"),
     engineInfo: join(root, "engine.json"),
     hostLock: join(root, "host.lock"),

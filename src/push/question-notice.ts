@@ -12,6 +12,7 @@ const VISIBLE_COLUMNS = 40;
 const HEADLINES: Record<string, string> = {
   approval: "needs approval",
   gate: "waits at a gate",
+  grant: "asks for a secret",
   blocked: "is blocked",
 };
 /** A terminal shows one of these at a time, so the next replaces it. */
@@ -26,7 +27,8 @@ export function questionNotice(item: InboxItem): Notice {
   const expiresAt = deadline_at === undefined ? undefined : Date.parse(deadline_at);
   const deadline = expiresAt && `Answer within ${ms(Math.max(1000, expiresAt - Date.now()), { long: true })}.`;
   // A notification is cut at its end, so what Allow would allow comes first.
-  const asked = item.options.some(({ effect }) => effect === "allow") ? [detail, question] : [question, detail];
+  const allowsDetail = kind !== "grant" && item.options.some(({ effect }) => effect === "allow");
+  const asked = allowsDetail ? [detail, question] : [question, detail];
   const card = `/#/inbox/${encodeURIComponent(id)}`;
   return {
     preference: "waiting_for_input",
@@ -47,7 +49,7 @@ export function questionNotice(item: InboxItem): Notice {
 }
 
 export function actionsFor(item: InboxItem): ButtonAction[] {
-  const offered: ButtonAction[] = showsWholeDetail(item) ? ["allow", "deny"] : ["deny"];
+  const offered: ButtonAction[] = item.kind !== "grant" && showsWholeDetail(item) ? ["allow", "deny"] : ["deny"];
   return offered.filter((action) => item.options.some(({ effect }) => effect === action));
 }
 

@@ -50,6 +50,7 @@ import { Listener } from "./listener.ts";
 import { startMeasuring } from "./measuring.ts";
 import { createPush } from "./push.ts";
 import { Router } from "./router.ts";
+import { createSecrets } from "./secrets.ts";
 import { statusOperations } from "./status.ts";
 import { loadKeyPair } from "./tls.ts";
 import { listenWithoutTokens } from "./tokenless.ts";
@@ -76,6 +77,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
   const supervision = supervisionOperations(registry);
   const inbox = inboxOperations(core.inbox);
   const { economics, spentBy, ...measuring } = startMeasuring(core, streams, lifetime.signal);
+  const { grants, ...secrets } = createSecrets(core);
   const archive = new Archive(core, lifetime.signal);
   const history = historyOperations(archive);
   const tasks = new Tasks({ ...core, spentBy, notify: push.notify, lifetime: lifetime.signal });
@@ -102,7 +104,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
     socketCount: () => listener.socketCount + (secure?.socketCount ?? 0),
   });
   const tools = [
-    ...sessionTools({ sessions, agents, inbox, economics, hibernation, supervision, history }, registry),
+    ...sessionTools({ sessions, agents, inbox, economics, hibernation, supervision, history, grants }, registry),
     ...taskTools(taskRoutes),
     statusTool(status),
   ];
@@ -128,6 +130,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
       ...gitOperations(core.git, registry),
       ...agentCliOperations(agentClis),
       ...guiOperations(guiPrograms),
+      ...secrets.operations,
       ...identity.operations,
       audit.operation(),
       policyCheckOperation(registry, audit),

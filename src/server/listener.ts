@@ -3,6 +3,7 @@ import { type Config, listenError } from "../platform/config/load.ts";
 import type { BindAddress } from "../platform/config/values.ts";
 import { Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
+import { maskSecrets } from "../platform/mask-secrets.ts";
 import type { SocketHandler } from "../platform/socket.ts";
 import { CLOSE_RESTARTING } from "../sessions/attach-frames.ts";
 import { corsHeaders, isPreflight } from "./cors.ts";
@@ -142,7 +143,7 @@ export class Listener {
     const duration_ms = Math.round(performance.now() - startedAt);
     const troubled = status >= 500 || (duration_ms > SLOW_REQUEST_MS && !WAITING_PATHS.test(path));
     const level = troubled ? "warn" : QUIET_PATHS.test(path) ? "debug" : "info";
-    this.log[level]({ event: "request", request_id: requestId, method, path, status, duration_ms });
+    this.log[level]({ event: "request", request_id: requestId, method, path: maskSecrets(path), status, duration_ms });
     if (status === 101) return undefined;
     for (const [name, value] of Object.entries(headers)) {
       if (name === "vary") response.headers.append(name, value);

@@ -44,7 +44,8 @@ export function openApiDocument(routes: Described[], dialect: Dialect): object {
     info: {
       title: "vogt-engine",
       version: VERSION,
-      description: "`x-access` on each operation says who may call it, and `x-person-only` that an agent may not.",
+      description:
+        "`x-access` on each operation says who may call it, `x-person-only` that an agent may not, and `x-only-for` that it is for the core, or for an operator: an admin or the core.",
     },
     paths,
     components: {
@@ -78,6 +79,7 @@ export function describeOperation(operation: Operation, dialect: Dialect | undef
   const description = {
     ...describeRoute(operation),
     ...(operation.personOnly && { "x-person-only": true }),
+    ...(operation.onlyFor && { "x-only-for": operation.onlyFor }),
     ...(operation.aliases?.length && { "x-also-at": operation.aliases.map((alias) => alias.join(" ")) }),
     parameters: [...parameters(params, "path"), ...parameters(query, "query"), ...parameters(headers, "header")],
     requestBody: operation.form

@@ -2,7 +2,9 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Adapter, Environment, PermissionMode } from "../agents/adapter.ts";
 import { adapterIn, isConversationId, programName } from "../agents/adapters.ts";
+import { withGrantRule } from "../agents/grant-rule.ts";
 import { type Json, objectOf } from "../agents/json.ts";
+import { hasBroker } from "../platform/agent-auth.ts";
 import { writePrivate } from "../platform/atomic-write.ts";
 import type { Config } from "../platform/config/load.ts";
 import { messageOf, Refusal } from "../platform/errors.ts";
@@ -148,6 +150,12 @@ export class AgentLauncher {
   }
 
   private policyFor({ name }: Adapter): Json {
+    const policy = this.policyFile(name);
+    const mayBeGranted = name === "claude" && hasBroker(this.config) && this.config.agent_claude_settings !== "off";
+    return mayBeGranted ? withGrantRule(policy) : policy;
+  }
+
+  private policyFile(name: string): Json {
     const { agent_claude_settings, agent_opencode_config } = this.config;
     const named = { claude: agent_claude_settings, opencode: agent_opencode_config }[name];
     const shipped = join(

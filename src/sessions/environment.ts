@@ -9,7 +9,7 @@ export const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
 
 const WITHHELD = [
   // The engine's settings, and the identity of a session that the engine itself may have been started in.
-  /^(ENGINE_|VOGT_(ENGINE_|CORE_|BOOTSTRAP_|HTTP_TOKEN$|SESSION_ID$))/,
+  /^(ENGINE_|AGENT_AUTH_(MODE|GRANTED|ONDEMAND|WRITABLE|GIT)$|VOGT_(ENGINE_|CORE_|BOOTSTRAP_|HTTP_TOKEN$|SESSION_ID$))/,
   // What tells a program that it runs inside an agent, a multiplexer or some other terminal.
   /^(CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SESSION_ID|SSE_PORT)|CODEX_(SANDBOX.*|THREAD_ID)|OPENCODE(_PID)?)$/,
   /^(TMUX(_PANE)?|STY|WINDOW(ID)?|ZELLIJ(_SESSION_NAME|_PANE_ID)?|SSH_TTY|GPG_TTY|VTE_VERSION|WT_SESSION)$/,
@@ -21,9 +21,12 @@ const WITHHELD = [
 /** What every session starts from: the engine's environment, less what is the engine's own. */
 export function inheritedEnvironment(env: NodeJS.ProcessEnv, config: Config): Record<string, string> {
   const secrets = secretValues(config);
+  const identity = config.agent_auth_identity_passthrough ? [] : config.agent_auth_identity;
   const inherited = Object.entries(env).filter(
     ([name, value = ""]) =>
-      !WITHHELD.some((pattern) => pattern.test(name)) && !secrets.some((secret) => value.includes(secret)),
+      !identity.includes(name) &&
+      !WITHHELD.some((pattern) => pattern.test(name)) &&
+      !secrets.some((secret) => value.includes(secret)),
   );
   return {
     LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",

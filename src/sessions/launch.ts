@@ -1,4 +1,5 @@
 import { adapterIn, withoutFirstRunArguments } from "../agents/adapters.ts";
+import { brokerVariables, helperIn, helperName, helperVariables } from "../platform/agent-auth.ts";
 import type { Config } from "../platform/config/load.ts";
 import { Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
@@ -169,6 +170,7 @@ export class Launcher {
       ...this.inherited,
       PATH: `${pinnedPath(stateDir, this.inherited.PATH)}:${statePaths(stateDir).bin}`,
       PWD: record.cwd,
+      ...brokerVariables(this.config),
       ...(this.engineUrl && { VOGT_ENGINE_URL: this.engineUrl, VOGT_ENGINE_BROKER_URL: this.engineUrl }),
       ...environmentOf([...(template?.env ?? []), ...(spec.env ?? [])]),
       ...(record.policy && this.config.agent_policy_hook && { [POLICY_VARIABLE]: "1" }),
@@ -177,14 +179,15 @@ export class Launcher {
     };
     const asked = { id, run, command: record.command ?? defaultShell(this.config), cwd: record.cwd, env: given };
     const { command, cwd, env, launch, conversation } = await this.agents.prepare(spec, asked, this.engineUrl);
+    const helper = helperIn(this.config, command);
     const { log_max_bytes: logMaxBytes, pty_driver: driver } = this.config;
     return {
       ...{ cwd, launch, conversation, agent: launch?.agent ?? null, homes: homesIn(env) },
       spawn: {
         id,
-        command: runnable(command, cwd, env),
+        command: runnable(helper ? [helper, ...command.slice(1)] : command, cwd, env),
         cwd,
-        env,
+        env: helper ? { ...env, ...helperVariables(this.config) } : env,
         cols: size.cols,
         rows: size.rows,
         logMaxBytes,
@@ -200,8 +203,9 @@ export class Launcher {
   }
 }
 
-function defaultShell({ auto_agent_auth, agent_auth_helper, default_shell }: Config): string[] {
-  return auto_agent_auth && agent_auth_helper ? [agent_auth_helper, "shell"] : [default_shell];
+function defaultShell(config: Config): string[] {
+  const helper = config.auto_agent_auth && helperName(config);
+  return helper ? [helper, "shell"] : [config.default_shell];
 }
 
 export function sessionName(given: string): string {

@@ -1,4 +1,5 @@
 import { ADAPTERS } from "../agents/adapters.ts";
+import { helperName } from "../platform/agent-auth.ts";
 import type { Config } from "../platform/config/load.ts";
 import { Refusal } from "../platform/errors.ts";
 import type { SessionTemplate } from "./model.ts";
@@ -31,8 +32,9 @@ const STOCK_TEMPLATES: GivenTemplate[] = [
 ];
 
 /** Klaudia has one only where it is installed or can be pinned, since no registry has it. */
-function agentTemplates({ agent_auth_helper: helper, agent_clis }: Config): GivenTemplate[] {
-  const hasKlaudia = Bun.which("klaudia") || agent_clis.some(({ tool, binary = tool }) => binary === "klaudia");
+function agentTemplates(config: Config): GivenTemplate[] {
+  const helper = helperName(config);
+  const hasKlaudia = Bun.which("klaudia") || config.agent_clis.some(({ tool, binary = tool }) => binary === "klaudia");
   return ADAPTERS.filter(({ name }) => name !== "klaudia" || hasKlaudia).map(({ name, title }) => ({
     name: `${title} (protected)`,
     description: helper ? `${title}, with the credentials that the helper brokers` : title,

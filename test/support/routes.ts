@@ -25,8 +25,11 @@ const STATED = {
     POST /v1/requests/{requestId}/resolve, GET /v1/events, GET /api/turn-sessions, GET /api/turn-sessions/{id},
     GET /api/chats, POST /api/chats, GET /api/chats/{id}, GET /api/chats/{id}/events, POST /api/chats/{id}/messages,
     POST /api/chats/{id}/approvals/{approval_id}, POST /api/chats/{id}/model, POST /api/chats/{id}/interrupt,
-    POST /api/chats/{id}/archive, POST /api/chats/{id}/promote`,
-  "sessions person": "POST /api/sessions/{id}/budget, POST /api/sessions/{id}/links",
+    POST /api/chats/{id}/archive, POST /api/chats/{id}/promote, GET /api/grants, POST /api/grants,
+    POST /api/grants/{id}/revoke`,
+  "sessions person": "POST /api/sessions/{id}/budget, POST /api/sessions/{id}/links, POST /api/grants/{id}/decide",
+  "sessions core": "POST /api/sessions/{id}/grants, DELETE /api/sessions/{id}/grants/{grant_id}",
+  "sessions operator": "GET /api/sessions/{id}/grants",
   "filesystem-write": "PUT /api/files, PUT /api/files/upload, POST /api/files/op",
   history: `GET /api/history/sessions, GET /api/history/search, GET /api/history/{id}, GET /api/history/{id}/log,
     GET /api/history/{id}/download, GET /api/history/{id}/cast`,
@@ -49,7 +52,8 @@ const STATED = {
   admin: "GET /api/auth/users, GET /api/audit",
   "admin person": "POST /api/auth/users, PATCH /api/auth/users/{id}, DELETE /api/auth/users/{id}",
   broker: `GET /api/agent-auth/check, POST /api/agent-auth/launch-report, POST /api/agent-auth/conversation, POST /api/agent-auth/hook,
-    POST /api/agent-auth/policy-check`,
+    POST /api/agent-auth/policy-check, POST /api/agent-auth/fetch/{var}, POST /api/agent-auth/store/{var},
+    GET /api/agent-auth/grants`,
   link: "GET /api/view",
 };
 

@@ -58,14 +58,17 @@ function Bar(props: { item: InboxItem; sessionId: string; onHide: () => void }):
             )}
           </Show>
           <a class="button" data-variant="ghost" href={`#/inbox/${encodeURIComponent(props.item.id)}`}>
-            Details
+            {props.item.kind === "grant" ? "Review" : "Details"}
           </a>
           <IconButton icon={X} label="Hide" onMouseDown={(event) => event.preventDefault()} onClick={props.onHide} />
         </header>
         <Show when={props.item.kind === "approval" && hasHidden(props.item.detail)}>
           <p class="question-bar-warning">It holds invisible characters. Details shows them.</p>
         </Show>
-        <OptionButtons item={props.item} answering={answering} />
+        {/* A grant's terms are on its card, and not on the screen. */}
+        <Show when={props.item.kind !== "grant"}>
+          <OptionButtons item={props.item} answering={answering} />
+        </Show>
       </section>
     </Show>
   );

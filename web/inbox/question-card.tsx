@@ -20,6 +20,7 @@ type Standing = { label: string; tone: Tone };
 const KINDS: Record<InboxItem["kind"], Standing> = {
   approval: { label: "Needs approval", tone: "warning" },
   gate: { label: "At a gate", tone: "warning" },
+  grant: { label: "Asks for a secret", tone: "warning" },
   blocked: { label: "Blocked", tone: "danger" },
   prompt: { label: "Needs input", tone: "warning" },
 };

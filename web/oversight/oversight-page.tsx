@@ -69,7 +69,7 @@ function Board(): JSX.Element {
         session,
         tail: swept?.screen_tail.join("\n"),
         questionId: asked?.id,
-        attention: asked?.kind === "gate" ? "approval" : verdict.attention,
+        attention: asked?.kind === "gate" || asked?.kind === "grant" ? "approval" : verdict.attention,
         reason: asked?.question ?? verdict.reason,
       };
     });

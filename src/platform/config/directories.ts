@@ -1,6 +1,8 @@
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
+import { hasBroker } from "../agent-auth.ts";
 import { messageOf, Refusal } from "../errors.ts";
+import { statePaths } from "../state-paths.ts";
 import { isInside, workspaceDirectory } from "../workspace.ts";
 import { type Config, settingError } from "./load.ts";
 import type { SettingKey } from "./settings.ts";
@@ -41,13 +43,22 @@ export function prepareDirectories(config: Config): Config {
     const program = config[key];
     if (program && !Bun.which(program)) throw settingError(config, key, `${program} is not a program that can be run`);
   }
-  if (config.auto_agent_auth && !config.agent_auth_helper) {
-    throw settingError(config, "auto_agent_auth", "it needs agent_auth_helper");
+  const helper = config.agent_auth_helper ?? (hasBroker(config) ? statePaths(stateDir).agentAuth : undefined);
+  if (config.auto_agent_auth && !helper) {
+    throw settingError(config, "auto_agent_auth", "it needs agent_auth_helper or agent_auth_secrets");
   }
+  if (config.agent_git_credentials.length > 0 && !hasBroker(config)) {
+    throw settingError(config, "agent_git_credentials", "it needs agent_auth_secrets or agent_grant_projects");
+  }
+  const store = config.agent_auth_store;
+  check("agent_auth_store", () => {
+    if (store && !existsSync(store)) mkdirSync(store, { recursive: true, mode: 0o700 });
+    if (store && isInside(workspaceRoot, realpathSync(store))) throw new Error("it must be outside the workspace");
+  });
   const secretFile = config.vogt_core_token_file;
   const stackSecret =
     config.vogt_core_token ??
     (secretFile && check("vogt_core_token_file", () => token(readFileSync(secretFile, "utf8"))));
   const real = { state_dir: stateDir, workspace_root: workspaceRoot, default_cwd: defaultCwd };
-  return { ...config, ...real, vogt_core_token: stackSecret };
+  return { ...config, ...real, agent_auth_helper: helper, vogt_core_token: stackSecret };
 }

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { LOG_LEVELS, type LogLevel } from "../log.ts";
 import { type McpServer, mcpServers } from "./mcp-servers.ts";
+import { type GitCredential, parseGitCredentials } from "./git-credentials.ts";
+import { type Manifest, parseManifest, parseProjects } from "./manifest.ts";
 import { AgentCliTools } from "./pod-schemas.ts";
 import * as value from "./values.ts";
 
@@ -206,6 +208,13 @@ export const SETTINGS = {
   agent_opencode_config: optional(value.pathOrOff),
   agent_auth_helper: optional(value.text),
   auto_agent_auth: setting(value.flag, () => false),
+  agent_auth_secrets: setting(parseManifest, (): Manifest => [], { unquoted: true }),
+  agent_auth_store: optional(value.path),
+  agent_auth_timeout: setting(value.timeLimit, () => 30_000),
+  agent_auth_identity: setting(value.list(value.variableName), (): string[] => [], { unquoted: true }),
+  agent_auth_identity_passthrough: setting(value.flag, () => false),
+  agent_grant_projects: setting(parseProjects, (): string[] => []),
+  agent_git_credentials: setting(parseGitCredentials, (): GitCredential[] => [], { unquoted: true }),
   on_stop: setting(value.choice(["keep", "hibernate"]), (): "keep" | "hibernate" => "keep"),
   hibernate_idle_after: optional(value.duration),
   hibernate_memavailable_below: optional(value.size(0, 1024 ** 5)),

@@ -1,0 +1,80 @@
+import { basename } from "node:path";
+import { gitCredentialsText } from "./config/git-credentials.ts";
+import type { Config } from "./config/load.ts";
+import { type Manifest, manifestText } from "./config/manifest.ts";
+import { statePaths } from "./state-paths.ts";
+
+// The variables through which the engine, a credential helper and a session's programs know of each other.
+
+export const STORE_VARIABLE = "ENGINE_AGENT_AUTH_STORE";
+/** Names the variables that are for the helper alone, and that it unsets before it starts the session's program. */
+export const DROP_VARIABLE = "AGENT_AUTH_DROP";
+export const SHELL_VARIABLE = "AGENT_AUTH_SHELL";
+export const GIT_VARIABLE = "AGENT_AUTH_GIT";
+
+type Variables = Record<string, string>;
+
+export function hasBroker({ agent_auth_secrets, agent_grant_projects }: Config): boolean {
+  return agent_auth_secrets.length > 0 || agent_grant_projects.length > 0;
+}
+
+export function usesBuiltInHelper({ agent_auth_helper, state_dir }: Config): boolean {
+  return agent_auth_helper === statePaths(state_dir).agentAuth;
+}
+
+export function storeDirectory({ agent_auth_store, state_dir }: Config): string {
+  return agent_auth_store ?? statePaths(state_dir).secrets;
+}
+
+/** The helper as a command names it. The built-in one goes by no path, since templates are public and state can move. */
+export function helperName(config: Config): string | undefined {
+  return usesBuiltInHelper(config) ? basename(config.agent_auth_helper ?? "") : config.agent_auth_helper;
+}
+
+/** The helper's full path, if the command starts a session through it. No other program is given what is the helper's. */
+export function helperIn(config: Config, [program = "", subcommand]: string[]): string | undefined {
+  const helper = config.agent_auth_helper;
+  if (!helper || (subcommand !== "run" && subcommand !== "shell")) return undefined;
+  // An image has a link of the same name, earlier on PATH.
+  if (usesBuiltInHelper(config)) return basename(program) === basename(helper) ? helper : undefined;
+  return Bun.which(program) === Bun.which(helper) ? (Bun.which(helper) ?? undefined) : undefined;
+}
+
+/** What the helper has and a session has not: the manifest, and the identity that opens the secrets. */
+export function helperVariables(config: Config, manifest: Manifest = config.agent_auth_secrets): Variables {
+  const identity = config.agent_auth_identity;
+  const passed = Object.entries(process.env).filter(
+    ([name]) => /^ENGINE_AGENT_AUTH_/.test(name) || identity.includes(name),
+  );
+  const variables: Variables = {
+    ...Object.fromEntries(passed),
+    ENGINE_AGENT_AUTH_SECRETS: manifestText(manifest),
+    ENGINE_AGENT_AUTH_IDENTITY_PASSTHROUGH: config.agent_auth_identity_passthrough ? "1" : "0",
+    [STORE_VARIABLE]: storeDirectory(config),
+    [SHELL_VARIABLE]: config.default_shell,
+  };
+  const kept = config.agent_auth_identity_passthrough ? [...identity, STORE_VARIABLE] : [];
+  const dropped = [...Object.keys(variables).filter((name) => !kept.includes(name)), DROP_VARIABLE];
+  return { ...variables, [DROP_VARIABLE]: dropped.join(" ") };
+}
+
+/** Names, never values. `AGENT_AUTH_GRANTED` is the helper's to add, since only it knows what it found. */
+export function breadcrumbs({ agent_auth_secrets: manifest, agent_auth_identity_passthrough }: Config): Variables {
+  const names = (entries: Manifest): string => entries.map((entry) => entry.var).join(" ");
+  return {
+    AGENT_AUTH_MODE: agent_auth_identity_passthrough ? "identity" : "brokered",
+    AGENT_AUTH_ONDEMAND: names(manifest.filter(({ read }) => read === "ondemand")),
+    AGENT_AUTH_WRITABLE: names(manifest.filter(({ writable }) => writable)),
+  };
+}
+
+/** What every session is told of the broker. */
+export function brokerVariables(config: Config): Variables {
+  if (!hasBroker(config)) return {};
+  const git = gitCredentialsText(config.agent_git_credentials);
+  return {
+    ...breadcrumbs(config),
+    ...(config.agent_auth_identity_passthrough && { [STORE_VARIABLE]: storeDirectory(config) }),
+    ...(git && { [GIT_VARIABLE]: git, GIT_ASKPASS: statePaths(config.state_dir).gitAskpass }),
+  };
+}

@@ -1,0 +1,75 @@
+import ms from "ms";
+import type { Inbox, Question } from "../inbox/inbox.ts";
+import type { InboxOption } from "../inbox/model.ts";
+import { typistOf } from "../platform/access.ts";
+import { Refusal } from "../platform/errors.ts";
+import { choose } from "../sessions/answer.ts";
+import type { SessionRegistry } from "../sessions/registry.ts";
+import { type Grants, type HeldGrant, maySee } from "./grants.ts";
+import type { GrantRecord } from "./model.ts";
+
+const OPTIONS: InboxOption[] = [
+  { number: 1, label: "Approve", effect: "allow" },
+  { number: 2, label: "Deny", effect: "deny" },
+];
+
+/** Keeps a card in the Inbox for as long as a request for a grant is pending. */
+export function followGrants(inbox: Inbox, grants: Grants, registry: SessionRegistry): void {
+  grants.changes.subscribe((grant) => {
+    if (grant.record.state === "pending") inbox.post(questionOf(grant, grants, registry));
+    else inbox.close(cardIdOf(grant.record));
+  });
+}
+
+function cardIdOf({ id }: GrantRecord): string {
+  return `grant-${id}`;
+}
+
+function questionOf(grant: HeldGrant, grants: Grants, registry: SessionRegistry): Question {
+  const { record } = grant;
+  return {
+    item: {
+      id: cardIdOf(record),
+      kind: "grant",
+      title: record.target_name,
+      session_id: record.target,
+      question: `Let this session read the secret ${record.secret_name} in ${record.project_id}?`,
+      detail: detailOf(grant, registry),
+      options: OPTIONS,
+      person_only: true,
+      since: record.requested_at,
+      deadline_at: record.expires_at,
+    },
+    isFor: (caller) => maySee(caller, grant),
+    async answer(reply, caller) {
+      const { name, isPerson } = typistOf(caller, reply.person);
+      if (!isPerson) throw new Refusal("forbidden", `person required: ${name} may not decide a grant`);
+      if (reply.option === undefined && !reply.label?.trim()) throw new Refusal("bad-request", "give option or label");
+      grants.decide(grant, choose(OPTIONS, reply).effect === "allow" ? "approve" : "deny", name);
+    },
+  };
+}
+
+/** What an agent wrote is quoted, and its reason comes last, so that neither can pass for one of the facts. */
+function detailOf({ record, requester }: HeldGrant, registry: SessionRegistry): string {
+  const session = (id: string): string => `${id.slice(0, 8)} ${JSON.stringify(registry.find(id)?.record.name ?? "")}`;
+  const asker = requester.sessionId
+    ? requester.sessionId === record.target
+      ? "that session itself"
+      : `another session, ${session(requester.sessionId)}`
+    : `${requester.kind === "person" ? "a person" : "an agent"}, ${JSON.stringify(requester.name)}`;
+  const span = exactSpan(record.ttl_seconds);
+  return [
+    `Use: ${record.uses === "once" ? `one fetch, within ${span}` : `any number of fetches for ${span}`}`,
+    `Variable: ${record.var}`,
+    `Session: ${session(record.target)}`,
+    `Asked by: ${asker}`,
+    `Reason: ${JSON.stringify(record.reason)}`,
+  ].join("\n");
+}
+
+/** The library rounds, and 89 minutes must not read as one hour. */
+function exactSpan(seconds: number): string {
+  const parts = [Math.floor(seconds / 3600) * 3600, Math.floor((seconds % 3600) / 60) * 60, seconds % 60];
+  return parts.flatMap((part) => (part > 0 ? ms(part * 1000, { long: true }) : [])).join(" ");
+}

@@ -1,0 +1,231 @@
+import { actorKey, type Caller, isOperator } from "../platform/access.ts";
+import { hasBroker } from "../platform/agent-auth.ts";
+import { Bus } from "../platform/bus.ts";
+import type { Config } from "../platform/config/load.ts";
+import { RESERVED_VARIABLE, type SecretReference } from "../platform/config/manifest.ts";
+import { Refusal } from "../platform/errors.ts";
+import type { Log } from "../platform/log.ts";
+import { RateLimit } from "../platform/rate-limit.ts";
+import { timestamp } from "../platform/schema.ts";
+import type { SessionRegistry } from "../sessions/registry.ts";
+import type { Session } from "../sessions/session.ts";
+import {
+  type CoreGrant,
+  type Decision,
+  type Grant,
+  type GrantRecord,
+  type GrantRequest,
+  type GrantState,
+  MAX_GRANT_SECONDS,
+} from "./model.ts";
+
+const DEFAULT_TTL_SECONDS = 3600;
+const REQUEST_LAPSES_MS = 3_600_000;
+const REQUESTS_A_MINUTE = 20;
+const MAX_PENDING_PER_ACTOR = 8;
+const MAX_LIVE_PER_SESSION = 64;
+const MAX_ENDED_KEPT = 1000;
+const RFC_3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
+
+export type HeldGrant = {
+  record: GrantRecord;
+  requester: Caller;
+  timer?: Timer;
+  /** A one-use grant is spent before its helper runs. Until that ends, a revocation can still keep the value back. */
+  isBeingSpent?: boolean;
+};
+
+export type GrantParts = { config: Config; registry: SessionRegistry; log: Log };
+
+/**
+ * Every grant, from its request to its end. They are in memory alone, so a restart leaves none.
+ * Nothing here waits, so no two calls can interleave: that is what makes one use be one.
+ */
+export class Grants {
+  readonly changes: Bus<HeldGrant>;
+  /** Oldest first. */
+  private readonly held = new Set<HeldGrant>();
+  private readonly requests = new RateLimit(REQUESTS_A_MINUTE);
+
+  constructor(private readonly parts: GrantParts) {
+    this.changes = new Bus(parts.log);
+    parts.registry.events.subscribe(({ event: { type, id } }) => {
+      if (type !== "session-killed" && type !== "session-hibernated") return;
+      for (const grant of this.held) {
+        const { state, target } = grant.record;
+        const isOrphan = target === id || (state === "pending" && grant.requester.sessionId === id);
+        if (isOrphan && isOpen(grant)) this.move(grant, "dropped");
+      }
+    });
+  }
+
+  /** Newest first. */
+  visibleTo(caller: Caller): HeldGrant[] {
+    return this.current()
+      .filter((grant) => maySee(caller, grant))
+      .reverse();
+  }
+
+  find(id: string, caller: Caller): HeldGrant {
+    const grant = this.visibleTo(caller).find(({ record }) => record.id === id);
+    if (!grant) throw new Refusal("not-found", "there is no such grant; a restart of the engine drops them all");
+    return grant;
+  }
+
+  liveOf(sessionId: string): HeldGrant[] {
+    return this.current().filter(({ record }) => record.target === sessionId && record.state === "approved");
+  }
+
+  /** Asking again for the same thing gives the request that is already waiting. */
+  request(asked: GrantRequest, requester: Caller): GrantRecord {
+    const { project_id, secret_name, uses = "once", ttl_seconds = DEFAULT_TTL_SECONDS } = asked;
+    const reason = asked.reason.trim();
+    if (reason === "") throw new Refusal("bad-request", "reason: must not be blank");
+    const terms = { var: asked.var ?? variableFor(secret_name), project_id, secret_name, uses, ttl_seconds, reason };
+    const session = this.admit(asked.target, terms);
+    const own = this.current().filter(
+      (grant) => grant.record.state === "pending" && actorKey(grant.requester) === actorKey(requester),
+    );
+    const same = own.find(({ record }) => Bun.deepMatch({ ...terms, target: session.id }, record));
+    if (same) return same.record;
+    if (own.length >= MAX_PENDING_PER_ACTOR) {
+      throw new Refusal("conflict", `${MAX_PENDING_PER_ACTOR} of your requests are waiting already`);
+    }
+    const wait = this.requests.take(actorKey(requester));
+    if (wait > 0) throw new Refusal("rate-limited", `${REQUESTS_A_MINUTE} requests for grants a minute`, wait);
+    const expires_at = timestamp(Date.now() + REQUEST_LAPSES_MS);
+    return this.add({ id: crypto.randomUUID(), state: "pending", ...terms, expires_at }, session, requester);
+  }
+
+  /** The caller has made sure that `person` is one. */
+  decide(grant: HeldGrant, decision: Decision, person: string): GrantRecord {
+    this.expireIfDue(grant);
+    const { state, target, ttl_seconds } = grant.record;
+    if (state !== "pending") throw new Refusal("conflict", `the grant is ${state}, so there is nothing to decide`);
+    if (decision === "deny") return this.move(grant, "denied", { decided_by: person });
+    this.admit(target, grant.record);
+    return this.move(grant, "approved", { decided_by: person, expires_at: timestamp(Date.now() + ttl_seconds * 1000) });
+  }
+
+  /** For a grant that a person has approved at the core. It replaces the session's grant of the same id. */
+  apply(sessionId: string, { grant_id: id, uses = "once", reason = "", ...given }: CoreGrant, core: Caller): Grant {
+    const session = this.admit(sessionId, given, id);
+    const expiresAt = RFC_3339.test(given.expires_at) ? Date.parse(given.expires_at) : Number.NaN;
+    const ttl_seconds = Math.ceil((expiresAt - Date.now()) / 1000);
+    if (!(ttl_seconds > 0 && ttl_seconds <= MAX_GRANT_SECONDS)) {
+      throw new Refusal("bad-request", "expires_at: expected an RFC 3339 time within the next 24 hours");
+    }
+    for (const earlier of this.liveOf(session.id).filter(({ record }) => record.id === id)) {
+      clearTimeout(earlier.timer);
+      // The same object, so that a fetch under way still sees a later revocation.
+      earlier.record = { ...earlier.record, ...given, uses, reason, ttl_seconds };
+      return wireGrant(this.move(earlier, "approved"));
+    }
+    return wireGrant(this.add({ id, state: "approved", ...given, uses, reason, ttl_seconds }, session, core));
+  }
+
+  /** False when it had ended already. */
+  revoke(grant: HeldGrant): boolean {
+    if (!isOpen(grant)) return false;
+    this.move(grant, "revoked");
+    return true;
+  }
+
+  /** The session's grant for a variable. One for a single use is spent by this, whatever becomes of the fetch. */
+  take(sessionId: string, name: string): HeldGrant | undefined {
+    const grant = this.liveOf(sessionId).find(({ record }) => record.var === name);
+    if (grant?.record.uses === "once") {
+      grant.isBeingSpent = true;
+      this.move(grant, "used");
+    }
+    return grant;
+  }
+
+  /** Ends the fetch that `take` began. False when the grant was withdrawn meanwhile. */
+  finish(grant: HeldGrant): boolean {
+    grant.isBeingSpent = false;
+    return grant.record.state !== "revoked" && grant.record.state !== "dropped";
+  }
+
+  /** The session, if it may be given this. */
+  private admit(sessionId: string, { var: name, project_id }: SecretReference, replacing?: string): Session {
+    const { config, registry } = this.parts;
+    const session = registry.get(sessionId);
+    const conflict = (cause: string): Refusal => new Refusal("conflict", cause);
+    if (!session.alive) throw conflict(`the session ${session.record.hibernation ? "is hibernated" : "has exited"}`);
+    if (!hasBroker(config)) throw conflict("this engine brokers no secrets; see ENGINE_AGENT_AUTH_SECRETS");
+    if (RESERVED_VARIABLE.test(name)) throw new Refusal("bad-request", `var: ${name} is one of the engine's own`);
+    if (config.agent_auth_secrets.some((entry) => entry.var === name)) {
+      throw conflict(`${name} is in the manifest, so a session can fetch it with no grant`);
+    }
+    const others = this.liveOf(session.id).filter(({ record }) => record.id !== replacing);
+    if (others.some(({ record }) => record.var === name)) {
+      throw conflict(`the session has a grant for ${name} already; revoke that one first`);
+    }
+    if (others.length >= MAX_LIVE_PER_SESSION) throw conflict(`the session has ${MAX_LIVE_PER_SESSION} grants already`);
+    const projects = [...config.agent_auth_secrets.map((entry) => entry.project_id), ...config.agent_grant_projects];
+    if (!projects.includes(project_id)) {
+      const cause = `the project ${project_id} is neither in the manifest nor in ENGINE_AGENT_GRANT_PROJECTS`;
+      throw new Refusal("forbidden", `${cause}; the projects are: ${[...new Set(projects)].join(", ")}`);
+    }
+    return session;
+  }
+
+  private add(
+    terms: Omit<GrantRecord, "target" | "target_name" | "requested_by" | "requested_at">,
+    { id: target, record: { name: target_name } }: Session,
+    requester: Caller,
+  ): GrantRecord {
+    const ended = [...this.held].filter((grant) => !isOpen(grant));
+    for (const oldest of ended.slice(0, -MAX_ENDED_KEPT)) this.held.delete(oldest);
+    const record = { ...terms, target, target_name, requested_by: requester.name, requested_at: timestamp(Date.now()) };
+    const grant = { record, requester };
+    this.held.add(grant);
+    return this.move(grant, record.state);
+  }
+
+  private move(grant: HeldGrant, state: GrantState, more: Partial<GrantRecord> = {}): GrantRecord {
+    const record = { ...grant.record, ...more, state };
+    grant.record = record;
+    clearTimeout(grant.timer);
+    if (state === "pending" || state === "approved") {
+      grant.timer = setTimeout(() => this.move(grant, "expired"), Date.parse(record.expires_at) - Date.now()).unref();
+    } else if (state !== "used") grant.isBeingSpent = false;
+    const { id: grant_id, target: session_id, var: name, project_id, secret_name, uses, decided_by } = record;
+    const fields = { state, grant_id, session_id, var: name, project_id, secret_name, uses, decided_by };
+    this.parts.log.info({ event: "session.grant", ...fields });
+    this.changes.publish(grant);
+    return record;
+  }
+
+  private current(): HeldGrant[] {
+    for (const grant of this.held) this.expireIfDue(grant);
+    return [...this.held];
+  }
+
+  /** A timer stands still while the machine sleeps. */
+  private expireIfDue(grant: HeldGrant): void {
+    const { state, expires_at } = grant.record;
+    if ((state === "pending" || state === "approved") && Date.parse(expires_at) <= Date.now()) {
+      this.move(grant, "expired");
+    }
+  }
+}
+
+function isOpen({ record: { state }, isBeingSpent = false }: HeldGrant): boolean {
+  return state === "pending" || state === "approved" || isBeingSpent;
+}
+
+/** An agent sees what its own session was granted and what it asked for, and nothing of other sessions. */
+export function maySee(caller: Caller, { record, requester }: HeldGrant): boolean {
+  if (caller.kind === "person" || isOperator(caller)) return true;
+  return caller.sessionId === record.target || actorKey(caller) === actorKey(requester);
+}
+
+export function wireGrant({ id, var: name, project_id, secret_name, uses, expires_at, reason }: GrantRecord): Grant {
+  return { grant_id: id, var: name, project_id, secret_name, uses, expires_at, reason };
+}
+
+function variableFor(secretName: string): string {
+  return secretName.toUpperCase().replace(/\W/g, "_").replace(/^\d/, "_$&").slice(0, 128);
+}

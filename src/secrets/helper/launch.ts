@@ -1,0 +1,86 @@
+import { isUtf8 } from "node:buffer";
+import { breadcrumbs, DROP_VARIABLE } from "../../platform/agent-auth.ts";
+import type { Config } from "../../platform/config/load.ts";
+import type { ManifestEntry } from "../../platform/config/manifest.ts";
+import { CommandError, messageOf } from "../../platform/errors.ts";
+import { MAX_VALUE_BYTES } from "../model.ts";
+import { askBroker } from "./broker-client.ts";
+import { missingSecret, type SecretStore } from "./store.ts";
+
+const REPORT_MS = 2000;
+/** The most stages that a report may have. */
+const MAX_STAGES = 64;
+/** As a shell has it. */
+const EXIT_NO_SUCH_COMMAND = 127;
+
+type Stage = {
+  stage: "secrets";
+  project: string;
+  mode: "bulk";
+  ms: number;
+  outcome: "ok" | "failed";
+  secrets: { var: string; name: string; found: boolean }[];
+};
+
+export type Launch = { config: Config; store: SecretStore; kind: "run" | "shell"; command: string[] };
+
+/** Loads the manifest's secrets into the environment, reports to the engine, and becomes the command. */
+export async function launch({ config, store, kind, command }: Launch): Promise<void> {
+  const stages: Stage[] = [];
+  const report = (error?: string): Promise<unknown> => {
+    const outcome = error === undefined ? "ok" : "failed";
+    const body = { outcome, command: kind, total_ms: elapsedSince(0), error, stages: stages.slice(0, MAX_STAGES) };
+    // Outside a session, or with the engine away, the launch goes ahead all the same.
+    return askBroker("POST", "launch-report", { body: JSON.stringify(body), withinMs: REPORT_MS }).catch(
+      () => undefined,
+    );
+  };
+
+  let program: string | null;
+  let env: Record<string, string>;
+  try {
+    const loaded = load(config, store, stages);
+    const dropped = process.env[DROP_VARIABLE]?.split(" ") ?? [];
+    const kept = Object.entries(process.env).filter(([name]) => !dropped.includes(name));
+    const granted = { AGENT_AUTH_GRANTED: Object.keys(loaded).join(" ") };
+    env = { ...Object.fromEntries(kept), ...loaded, ...breadcrumbs(config), ...granted };
+    program = Bun.which(command[0] ?? "", { PATH: env.PATH });
+    if (!program) throw new CommandError(`${JSON.stringify(command[0])} was not found on PATH`, EXIT_NO_SUCH_COMMAND);
+  } catch (error) {
+    await report(messageOf(error));
+    throw error;
+  }
+  await report();
+  // Bun ignores these two, and an ignored signal stays so in the next program. A handled one goes back to its default.
+  process.on("SIGPIPE", () => undefined).on("SIGXFSZ", () => undefined);
+  process.execve?.(program, command, env);
+}
+
+function load(config: Config, store: SecretStore, stages: Stage[]): Record<string, string> {
+  const loaded: Record<string, string> = {};
+  const atLaunch = config.agent_auth_secrets.filter(({ read }) => read !== "ondemand");
+  for (const [project, entries] of Map.groupBy(atLaunch, ({ project_id }) => project_id)) {
+    const beganAt = performance.now();
+    const stage: Stage = { stage: "secrets", project, mode: "bulk", ms: 0, outcome: "failed", secrets: [] };
+    stages.push(stage);
+    for (const entry of entries) {
+      const value = store.read(entry);
+      stage.secrets.push({ var: entry.var, name: entry.secret_name, found: value !== undefined });
+      if (value) loaded[entry.var] = asVariable(entry, value);
+      else if (entry.read === "required")
+        throw new CommandError(`${entry.var} is required, but ${missingSecret(entry)}`);
+    }
+    Object.assign(stage, { outcome: "ok", ms: elapsedSince(beganAt) });
+  }
+  return loaded;
+}
+
+function asVariable(entry: ManifestEntry, value: Buffer): string {
+  if (value.length > MAX_VALUE_BYTES) throw new CommandError(`${entry.var} is over ${MAX_VALUE_BYTES / 1024} KiB`);
+  if (isUtf8(value) && !value.includes(0)) return value.toString();
+  throw new CommandError(`${entry.var} is not text, so no variable can hold it; mark it ondemand`);
+}
+
+function elapsedSince(moment: number): number {
+  return Math.round(performance.now() - moment);
+}
