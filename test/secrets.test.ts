@@ -79,9 +79,10 @@ describe("the built-in helper", async () => {
 
   test("the default shell has them too, and a command of one's own has not", async () => {
     const id = await api.start();
-    await api.submit(id, "yes | head -1; echo piped $PIPESTATUS, ${#AT_LAUNCH} long");
-    await api.screenShows(id, `piped 141, ${AT_LAUNCH.length} long`);
-    expect(await outputOf("echo ${AT_LAUNCH-unset} $AGENT_AUTH_MODE")).toBe("unset brokered\n");
+    await api.submit(id, "yes | head -1; echo piped $PIPESTATUS; printenv AT_LAUNCH > ~/in-shell; echo $((6*7))");
+    await api.screenShows(id, "piped 141\n42");
+    expect(read("in-shell")).toBe(`${AT_LAUNCH}\n`);
+    expect(await outputOf("echo $AT_LAUNCH $AGENT_AUTH_MODE")).toBe("brokered\n");
   });
 
   test("a session fetches and stores, byte for byte", async () => {
@@ -211,7 +212,7 @@ esac`;
 
   test("it has the identity, and a session has it only with passthrough", async () => {
     expect(await brokered(broker, "fetch/SEES")).toBe(`200 ${IDENTITY} SEES vault SEES ondemand,writable\n`);
-    const report = ["sh", "-c", "echo $AGENT_AUTH_MODE ${#VAULT_LOGIN}"];
+    const report = ["sh", "-c", "echo $AGENT_AUTH_MODE $(printf %s $VAULT_LOGIN '' | wc -c)"];
     const seenBySessions = () =>
       Promise.all(
         [report, [engine.env.ENGINE_AGENT_AUTH_HELPER, "run", "--", ...report]].map(async (command) => {
