@@ -9,9 +9,9 @@ import { type StatePaths, statePaths } from "../platform/state-paths.ts";
 export type GlobalFlags = { config?: string };
 
 /** Reads `state_dir` alone, so that a fault in another setting cannot cut the owner off from a running engine. */
-export function localPaths(flags: GlobalFlags): StatePaths {
-  const file = flags.config ?? process.env.ENGINE_CONFIG;
-  const given = process.env.ENGINE_STATE_DIR?.trim() || (file ? stateDirIn(file, flags) : undefined);
+export function localPaths(flags: GlobalFlags, env: NodeJS.ProcessEnv = process.env): StatePaths {
+  const file = flags.config ?? env.ENGINE_CONFIG;
+  const given = env.ENGINE_STATE_DIR?.trim() || (file ? stateDirIn(file, flags) : undefined);
   return statePaths(loadConfig({}, { ENGINE_STATE_DIR: given }).state_dir);
 }
 
@@ -22,7 +22,7 @@ function stateDirIn(file: string, flags: GlobalFlags): string | undefined {
   } catch {
     // The full load names the cause.
   }
-  return loadConfig(flags, { ENGINE_CONFIG: process.env.ENGINE_CONFIG }).state_dir;
+  return loadConfig(flags, { ENGINE_CONFIG: file }).state_dir;
 }
 
 /** A free lock is taken for an instant, which could turn away a process that is starting. Look at its pid first. */

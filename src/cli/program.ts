@@ -24,6 +24,7 @@ import { rm } from "./commands/rm.ts";
 import { screen } from "./commands/screen.ts";
 import { secret } from "./commands/secret.ts";
 import { send } from "./commands/send.ts";
+import { service } from "./commands/service.ts";
 import { setup } from "./commands/setup.ts";
 import { share } from "./commands/share.ts";
 import { task } from "./commands/task.ts";
@@ -39,7 +40,7 @@ const GROUPS: Record<string, Register[]> = {
   Agents: [inbox, answer, lastReply, usage, marks, fleet, task, explain, setup, agentCli],
   Access: [token, user, share, audit],
   Secrets: [secret, grant, agentAuth],
-  Engine: [engineCommands, open, doctor, completion],
+  Engine: [engineCommands, service, open, doctor, completion],
 };
 
 const AFTER_HELP = `
@@ -75,7 +76,12 @@ function engineCommands(program: Command): void {
     .description("run the engine (the default)")
     .option("--bind <host:port>", "where to listen (ENGINE_BIND; default 127.0.0.1:8910)")
     .option("--token <token>", "the break-glass token; ENGINE_TOKEN keeps it out of the process list")
-    .action(async (_, command: Command) => (await import("./commands/serve.ts")).serve(command.optsWithGlobals()));
+    .option("--restart", "start it again whenever it crashes; always so as PID 1")
+    .action(async (_, command: Command) => {
+      const { restart, ...flags } = command.optsWithGlobals();
+      if (!restart && process.pid !== 1) return (await import("./commands/serve.ts")).serve(flags);
+      process.exitCode = await (await import("./keep-running.ts")).keepRunning(flags);
+    });
 
   program
     .command("stop")

@@ -121,7 +121,9 @@ export class ActivityTracker {
 
   private quietened(): void {
     this.quietTimer = undefined;
-    if (this.judgeTimer || this.wasOverruled) this.judge();
+    // An agent that has printed nothing since the engine restarted may still be working.
+    const unjudged = this.fingerprint === undefined && this.options.judgedUntil > 0;
+    if (this.judgeTimer || this.wasOverruled || (unjudged && this.options.overrule())) this.judge();
     else if (this.activity === "running") {
       // A program that printed nothing after Enter may have ignored it.
       const stillAsks = this.typedAt >= this.rawTailEnd && endsInPrompt(this.rawTail.toString());

@@ -16,6 +16,7 @@ const WITHHELD = [
   /^(TERM_(PROGRAM.*|SESSION_ID)|TERMCAP|LC_TERMINAL.*|(KITTY|WEZTERM|ITERM|VSCODE|GHOSTTY|ALACRITTY|KONSOLE)_.*)$/,
   // What describes the process that started the engine.
   /^(COLUMNS|LINES|SHLVL|OLDPWD|_|INIT_CWD|npm_.*|NOTIFY_SOCKET|LISTEN_(FDS|PID))$/,
+  /^(INVOCATION_ID|JOURNAL_STREAM|MANAGERPID|SYSTEMD_EXEC_PID|MEMORY_PRESSURE_(WATCH|WRITE)|XPC_SERVICE_NAME)$/,
 ];
 
 /** What every session starts from: the engine's environment, less what is the engine's own. */

@@ -57,6 +57,7 @@ test("over the engine's own TLS, under the path of public_url", async () => {
 test("links name public_url", async () => {
   expect(engine.output).toContain(`People reach it at ${PUBLIC_URL}/`);
   expect((await engine.cli(["share", await api.shell()])).stdout).toStartWith(`${PUBLIC_URL}/#`);
+  expect((await engine.cli(["open", "--print"])).stdout).toStartWith(`${PUBLIC_URL}/#token=`);
 });
 
 test("a wrong certificate, key or address stops the start, and is named", async () => {

@@ -17,6 +17,8 @@ export type EngineOptions = {
   env?: Record<string, string | undefined>;
   args?: string[];
   command?: string[];
+  /** Goes before the command of the engine, and not before that of `cli`. */
+  wrapper?: string[];
   /** Runs before the first start, when the directories exist. */
   prepare?(engine: TestEngine): void | Promise<void>;
 };
@@ -80,7 +82,7 @@ export class TestEngine {
 
   async start() {
     const seen = this.output.length;
-    const child = Bun.spawn([...this.command, ...(this.options.args ?? [])], {
+    const child = Bun.spawn([...(this.options.wrapper ?? []), ...this.command, ...(this.options.args ?? [])], {
       cwd: this.home,
       env: this.env,
       stdout: "pipe",

@@ -28,8 +28,11 @@ export const open: Register = (program) =>
       const engine = engineOf(command);
       const route = reference === undefined ? "" : `/t/${(await findSession(engine, reference)).id}`;
       const page = route && `#${route}`;
-      const created = await signInToken(engine);
-      const link = `${engine.url}/${created ? `#token=${encodeURIComponent(created.secret)}${route && `&next=${route}`}` : page}`;
+      const { vogt, public_url } = await engine.call<PublicConfig>("GET", "/api/config");
+      const created = vogt.configured ? undefined : await signInToken(engine);
+      // A printed link is for a browser elsewhere, which this machine's own address would not reach.
+      const url = (flags.print && engine.local && public_url) || engine.url;
+      const link = `${url}/${created ? `#token=${encodeURIComponent(created.secret)}${route && `&next=${route}`}` : page}`;
       if (flags.print) return print(link);
       const root = created && localPaths(command.optsWithGlobals()).root;
       if (!(await launchBrowser(root ? redirectingFile(root, link) : link))) {
@@ -42,8 +45,7 @@ export const open: Register = (program) =>
 /** Only for the owner of a local engine, whose own token here ends at the next restart. Others log in on the page. */
 async function signInToken(engine: Connection): Promise<NewToken | undefined> {
   const { identity } = await engine.call<AuthCheck>("GET", "/api/auth/check");
-  const { vogt } = await engine.call<PublicConfig>("GET", "/api/config");
-  if (!engine.local || identity.credential !== "break-glass" || vogt.configured) return undefined;
+  if (!engine.local || identity.credential !== "break-glass") return undefined;
   const body = { name: "vogt-engine open", scopes: ["admin"], actor_kind: "person", expires_in_s: SIGN_IN_LIFETIME_S };
   return engine.call("POST", "/api/auth/tokens", body);
 }

@@ -1,6 +1,5 @@
 import { statSync } from "node:fs";
 import { keptToken } from "../../auth/break-glass.ts";
-import { selfCommand } from "../../platform/build-info.ts";
 import { prepareDirectories } from "../../platform/config/directories.ts";
 import { type ConfigFlags, loadConfig, unknownVariables } from "../../platform/config/load.ts";
 import { readEngineInfo, tryEngineLock } from "../../platform/engine-lock.ts";
@@ -11,11 +10,6 @@ import { startEngine } from "../../server/engine.ts";
 import { printWelcome } from "../welcome.ts";
 
 export async function serve(flags: ConfigFlags): Promise<void> {
-  if (process.pid === 1) {
-    const { runAsInit } = await import("../../platform/init.ts");
-    process.exit(await runAsInit(selfCommand(...process.argv.slice(2))));
-  }
-
   const config = prepareDirectories(loadConfig(flags, process.env));
   const paths = statePaths(config.state_dir);
   const lock = tryEngineLock(paths);

@@ -1,0 +1,45 @@
+# The engine, and with `--profile voice` two speech servers beside it. See docs/container.md.
+name: vogt
+
+services:
+  engine:
+    build: ..
+    image: vogt-engine
+    restart: unless-stopped
+    # Time to hibernate the agents.
+    stop_grace_period: 60s
+    ports:
+      - 127.0.0.1:8910:8910
+    # Your settings and keys.
+    env_file:
+      - path: engine.env
+        required: false
+    volumes:
+      - home:/home/vogt
+      - workspace:/workspace
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+
+  whisper:
+    profiles: [voice]
+    image: ghcr.io/ggml-org/whisper.cpp:main
+    restart: unless-stopped
+    init: true
+    entrypoint: [sh, -ec]
+    command:
+      - |
+        ./models/download-ggml-model.sh base.en /models
+        exec whisper-server -m /models/ggml-base.en.bin --host 0.0.0.0 --port 2022 \
+          --inference-path /v1/audio/transcriptions --convert
+    volumes:
+      - whisper-models:/models
+
+  kokoro:
+    profiles: [voice]
+    image: ghcr.io/remsky/kokoro-fastapi-cpu:latest
+    restart: unless-stopped
+
+volumes:
+  home:
+  workspace:
+  whisper-models:

@@ -1,0 +1,47 @@
+import { expect } from "bun:test";
+import { eventually } from "./eventually.ts";
+import { launchOutlineAgent } from "./outline-agent.ts";
+import { running } from "./turns.ts";
+
+/** Leaves work of each kind in flight. Gives a check that all of it carries on, and that none of it was lost. */
+export async function workInFlight({ engine, model, v1, begin }) {
+  const { api } = engine;
+  const [working, asking] = await Promise.all([launchOutlineAgent(engine), launchOutlineAgent(engine)]);
+  working.act("work");
+  await api.screenShows(working.id, "esc to interrupt");
+  const question = await asking.ask("make deploy");
+  const counter = await api.run("i=0; until [ -e enough ]; do i=$((i + 1)); echo $i; sleep 0.01; done; exit 7");
+  const reply = Promise.withResolvers();
+  const streaming = await begin([{ text: "Released.", after: reply.promise }]);
+  await model.turns.find(({ prompt }) => prompt === streaming.input);
+  const waiting = await begin([running("echo approved")]);
+  await v1.request(waiting.turn);
+  const hostPid = async () => (await api.get("/api/status")).runtime.host_pid;
+  const host = await hostPid();
+
+  return async () => {
+    expect(await hostPid()).toBe(host);
+    // By the time that this one counts as idle, silence has had its chance to make the agent seem so.
+    const silent = await api.run("read");
+    await eventually(async () => expect((await api.summary(silent)).activity).toBe("idle"));
+    expect(await api.summary(working.id)).toMatchObject({ alive: true, activity: "running" });
+    working.act("say All done.");
+    await api.screenShows(working.id, "All done.");
+
+    expect((await api.question(asking.id)).id).toBe(question.id);
+    const asPerson = { env: { VOGT_ENGINE_URL: engine.url, VOGT_HTTP_TOKEN: engine.token } };
+    expect(await engine.cli(["answer", asking.id, "allow"], asPerson)).toMatchObject({ exitCode: 0 });
+    await api.screenShows(asking.id, "for shortcuts");
+    expect(asking.chosen()).toEqual(["Yes"]);
+
+    await Bun.write(`${engine.workspace}/enough`, "");
+    expect((await api.exited(counter)).exit_code).toBe(7);
+    const numbers = (await api.output(counter)).toString().trim().split("\r\n").map(Number);
+    expect(numbers).toEqual(numbers.map((_, index) => index + 1));
+
+    reply.resolve();
+    expect((await v1.ended(streaming.turn)).text).toBe("Released.");
+    await v1.answer(waiting.turn, "allow_once");
+    expect(await v1.results(waiting.turn)).toEqual(["approved\n[Exit code 0]"]);
+  };
+}
