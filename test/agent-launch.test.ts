@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, test } from "bun:test";
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { withToken } from "./support/credentials.ts";
+import { sessionCredentials, withToken } from "./support/credentials.ts";
 import { startEngine } from "./support/engine.ts";
 import { eventually } from "./support/eventually.ts";
 
@@ -199,6 +199,13 @@ describe("a conversation", () => {
     expect((await report({ id: "earlier", ended: true })).conversation.id).toBe("talk");
     expect((await report({ id: "talk", ended: true })).conversation).toBeUndefined();
     expect(await api.refusal("POST", `${path}/conversation`, { agent: "claude", id: "-x" })).toStartWith("400");
+  });
+
+  test("is reported for its own session by a broker token", async () => {
+    const { id, broker } = await sessionCredentials(engine);
+    const conversation = { agent: "claude", id: "from-a-hook" };
+    await broker.post("/api/agent-auth/conversation", conversation);
+    expect((await api.summary(id)).conversation).toEqual(conversation);
   });
 });
 

@@ -56,6 +56,14 @@ test.each([
   expect(log.lines()).toEqual(lines);
 });
 
+test("a snippet holds the whole of a phrase, wherever it is in the passage", () => {
+  const log = newLog({ cols: 400 });
+  const words = Array.from({ length: 60 }, (_, n) => `w${n}`);
+  log.print(words.join(" "));
+  log.lines();
+  expect(log.search(...words.slice(28, 36)).snippet).toBe(`...${words.slice(18, 55).join(" ")}...`);
+});
+
 test("no line of a flood is skipped, and a match knows its time", () => {
   const log = newLog();
   const lines = Array.from({ length: 20_000 }, (_, n) => `line ${n}`);

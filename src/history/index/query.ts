@@ -1,9 +1,9 @@
 import type { Database } from "bun:sqlite";
 import { openIndex, PASSAGE_BITS, type Times } from "./schema.ts";
 
-const SNIPPET_WORDS = 32;
+const WORDS_AROUND_MATCH = { before: 10, after: 20 };
 /** No line on a screen holds a control character. */
-const MATCH_START = "\x01";
+const [MATCH_START, MATCH_END] = ["\x01", "\x02"];
 
 export type IndexQuery = { path: string; words: string[]; limit: number; without: string[] };
 export type Hit = { id: string; snippet: string; at?: number; rank: number };
@@ -38,13 +38,24 @@ function sessionsWith(index: Database, matches: string[], without: string[], lim
   return index.query<Found, (string | number)[]>(query).all(...matches, JSON.stringify(without), limit);
 }
 
+/** FTS5's own snippet prefers the start of a passage, even when that cuts a phrase short. */
 function excerpt(index: Database, match: string, passage: number): Pick<Hit, "snippet" | "at"> {
-  const { snippet, marked, times } = index
+  const { marked, times } = index
     .query(`
-      SELECT snippet(passages, 0, '', '', '...', ${SNIPPET_WORDS}) AS snippet, highlight(passages, 0, ?, '') AS marked, times
+      SELECT highlight(passages, 0, ?, ?) AS marked, times
       FROM passages WHERE passages MATCH ? AND rowid = CAST(? AS INTEGER)`)
-    .get(MATCH_START, match, passage) as { snippet: string; marked: string; times: string | null };
+    .get(MATCH_START, MATCH_END, match, passage) as { marked: string; times: string | null };
+  const [start, end] = [marked.indexOf(MATCH_START), marked.indexOf(MATCH_END)];
+  const before = marked.slice(0, start).split(/(?<=\s)(?=\S)/);
+  const after = marked.slice(end).split(/(?<=\S)(?=\s)/);
+  const snippet = [
+    before.length > WORDS_AROUND_MATCH.before ? "..." : "",
+    ...before.slice(-WORDS_AROUND_MATCH.before),
+    marked.slice(start, end),
+    ...after.slice(0, WORDS_AROUND_MATCH.after),
+    after.slice(WORDS_AROUND_MATCH.after).join("").trim() ? "..." : "",
+  ].join("");
   const stretches: Times = JSON.parse(times ?? "[]");
-  const at = stretches.findLast(([position]) => position <= marked.indexOf(MATCH_START))?.[1];
-  return { snippet: snippet.trim(), at };
+  const at = stretches.findLast(([position]) => position <= start)?.[1];
+  return { snippet: snippet.replaceAll(MATCH_START, "").replaceAll(MATCH_END, "").trim(), at };
 }
