@@ -63,6 +63,18 @@ test("an extra MCP server is registered only beside its token, and only by the t
   }
 });
 
+test("a secret that the helper adds at launch counts as an MCP server's token", async () => {
+  const server = (name) => ({ name, url: "https://mcp.example.com/", token_env: name.toUpperCase() });
+  await using own = await withReporters({
+    ENGINE_AGENT_AUTH_HELPER: "helper",
+    ENGINE_AGENT_AUTH_SECRETS: "NOW dev now\nLATER dev later ondemand",
+    ENGINE_AGENT_MCP_SERVERS: JSON.stringify([server("now"), server("later")]),
+  });
+  const serversOf = async (spec) => Object.keys((await started(spec, own)).file("--mcp-config=").mcpServers);
+  expect(await serversOf({ template: "claude" })).toEqual(["vogt-engine", "now"]);
+  expect(await serversOf({ command: ["claude"] })).toEqual(["vogt-engine"]);
+});
+
 describe("options", () => {
   test.each([
     ["claude", { model: "opus", effort: "high", resume: "abc" }, "--model opus --effort high --resume abc"],

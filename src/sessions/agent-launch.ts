@@ -105,7 +105,7 @@ export class AgentLauncher {
       writable: spec.task?.brief ? [spec.task.notes] : [],
       enginePath: this.paths.launcher,
       mcpUrl: this.config.agent_mcp && engineUrl ? `${engineUrl}/api/mcp` : undefined,
-      extraServers: extraMcpServers(this.config.agent_mcp_servers, (name) => Boolean(env[name]), file),
+      extraServers: extraMcpServers(this.config, command, env, file),
       quiet: this.config.agent_quiet_onboarding,
       policy: this.policyFor(adapter),
       file,

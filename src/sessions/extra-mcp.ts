@@ -1,14 +1,20 @@
 import { join, quote } from "shlex";
-import type { ExtraMcpServer, Start } from "../agents/adapter.ts";
+import type { Environment, ExtraMcpServer, Start } from "../agents/adapter.ts";
+import { helperIn } from "../platform/agent-auth.ts";
+import type { Config } from "../platform/config/load.ts";
 import type { McpServer } from "../platform/config/mcp-servers.ts";
 
 /** The configured servers whose token a session has. An agent is told only the name of the token's variable. */
 export function extraMcpServers(
-  configured: McpServer[],
-  has: (variable: string) => boolean,
+  config: Config,
+  command: string[],
+  env: Environment,
   file: Start["file"],
 ): ExtraMcpServer[] {
-  return configured
+  // A helper adds these after the engine has written the agent's flags.
+  const brokered = helperIn(config, command) ? config.agent_auth_secrets.filter(({ read }) => read !== "ondemand") : [];
+  const has = (variable: string): boolean => Boolean(env[variable]) || brokered.some((entry) => entry.var === variable);
+  return config.agent_mcp_servers
     .filter(({ token_env }) => !token_env || has(token_env))
     .map((server) => {
       const { name, url, token_env: token, pass_env = [] } = server;

@@ -40,10 +40,10 @@ function parseSetting(config: Config, key: SettingKey, raw: unknown): unknown {
   try {
     return SETTINGS[key].parse(raw);
   } catch (error) {
+    const isQuotable = !SETTINGS[key].secret && !SETTINGS[key].unquoted;
     // A parser's complaint quotes the text around the fault.
-    if (SETTINGS[key].secret && error instanceof SyntaxError) throw settingError(config, key, "expected JSON");
-    const got =
-      SETTINGS[key].secret || SETTINGS[key].unquoted || typeof raw === "object" ? "" : `; got ${JSON.stringify(raw)}`;
+    if (!isQuotable && error instanceof SyntaxError) throw settingError(config, key, "expected JSON");
+    const got = isQuotable && typeof raw !== "object" ? `; got ${JSON.stringify(raw)}` : "";
     throw settingError(config, key, messageOf(error) + got);
   }
 }

@@ -12,6 +12,7 @@ export function extraServers() {
   const remote = Bun.serve({
     hostname: "127.0.0.1",
     port: 0,
+    idleTimeout: 0,
     fetch: (request) =>
       request.headers.get("authorization") === `Bearer ${token}`
         ? handler.fetch(request)
