@@ -1,9 +1,10 @@
 import { afterAll, describe, expect, test } from "bun:test";
-import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sessionCredentials } from "./support/credentials.ts";
 import { startEngine, TestEngine } from "./support/engine.ts";
 import { eventually } from "./support/eventually.ts";
+import { isRunning } from "./support/processes.ts";
 import { brokered, someValue, startWithSecrets, tracesOf } from "./support/secrets.ts";
 
 const [AT_LAUNCH, LATER, FOR_GIT, IDENTITY] = [someValue(), someValue(), someValue(), someValue()];
@@ -35,6 +36,10 @@ describe("the built-in helper", async () => {
     {
       ENGINE_AGENT_AUTH_SECRETS: MANIFEST,
       ENGINE_AUTO_AGENT_AUTH: "1",
+      ENGINE_AGENT_MCP_SERVERS: JSON.stringify([
+        { name: "with-token", command: ["true"], token_env: "AT_LAUNCH" },
+        { name: "without", command: ["true"], token_env: "LATER" },
+      ]),
       ENGINE_AGENT_GIT_CREDENTIALS: `${forge.url.origin}=FOR_GIT`,
     },
     { "dev at-launch": AT_LAUNCH, "dev team/later": LATER, "dev git": FOR_GIT },
@@ -69,8 +74,9 @@ describe("the built-in helper", async () => {
       AGENT_AUTH_WRITABLE: "MINTED",
     });
     expect(Object.keys(env).filter((name) => /^(ENGINE_|LATER|ABSENT|AGENT_AUTH_DROP)/.test(name))).toEqual([]);
-    const settings = JSON.parse(readFileSync(/--settings=(\S+)/.exec(read("claude-args"))[1], "utf8"));
-    expect(settings.autoMode.allow).toEqual(["$defaults", expect.stringMatching(/^Approved Vogt Grant/)]);
+    const given = (flag) => JSON.parse(readFileSync(read("claude-args").split(`${flag}=`)[1].split(" ")[0], "utf8"));
+    expect(Object.keys(given("--mcp-config").mcpServers)).toEqual(["vogt-engine", "with-token"]);
+    expect(given("--settings").autoMode.allow).toEqual(["$defaults", expect.stringMatching(/^Approved Vogt Grant/)]);
     const logged = (event) => engine.logs.find((line) => line.event === event && line.session_id === id);
     await engine.printed.until(() => logged("launch.report"));
     expect(logged("launch.report")).toMatchObject({ command: "run", outcome: "ok" });
@@ -207,7 +213,16 @@ esac`;
       "502 bad gateway: the helper's get FLOODS printed over 64 KiB",
       "502 bad gateway: the helper's get SILENT printed nothing",
     ]);
-    await eventually(() => expect(() => process.kill(Number(read("sleeper")), 0)).toThrow());
+    await eventually(async () => expect(await isRunning(Number(read("sleeper")))).toBe(false));
+  });
+
+  test("a worktree's set-up, which is the repository's code, runs without the identity", async () => {
+    const repository = join(engine.workspace, "shop");
+    await Bun.$`git init -q ${repository} && git -C ${repository} -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m first`;
+    const command = [engine.env.ENGINE_AGENT_AUTH_HELPER, "run", "--", "true"];
+    await api.exited(await api.start({ command, cwd: "shop", worktree: { setup: "env > ~/set-up-env" } }));
+    expect(read("set-up-env")).not.toMatch(/VAULT_LOGIN|ENGINE_AGENT_AUTH/);
+    expect(read("helper-env")).toContain(`VAULT_LOGIN=${IDENTITY}`);
   });
 
   test("it has the identity, and a session has it only with passthrough", async () => {
@@ -230,6 +245,26 @@ esac`;
     expect(await seenBySessions()).toEqual(Array(2).fill(`identity ${IDENTITY.length}`));
   });
 });
+
+test.skipIf(!!process.env.VOGT_TEST_FROM_SOURCE)(
+  "links named vogt-agent-auth and vogt-git-askpass do the same",
+  async () => {
+    const env = {
+      ENGINE_AGENT_AUTH_SECRETS: "A dev a\nB dev b ondemand",
+      ENGINE_AGENT_GIT_CREDENTIALS: "https://forge.test=B",
+    };
+    await using engine = await startWithSecrets(env, { "dev a": "one", "dev b": "two" }, ({ home, env, command }) => {
+      for (const name of ["vogt-agent-auth", "vogt-git-askpass"]) symlinkSync(command[0], join(home, name));
+      Object.assign(env, { PATH: `${home}:${env.PATH}`, ENGINE_AGENT_AUTH_HELPER: join(home, "vogt-agent-auth") });
+    });
+    const script = `echo $A $1 $(vogt-agent-auth fetch B) $(vogt-git-askpass "Password for 'https://me@forge.test': ")`;
+    const id = await engine.api.start({
+      command: ["vogt-agent-auth", "run", "--", "sh", "-c", script, "--", "--help"],
+    });
+    await engine.api.exited(id);
+    expect((await engine.api.output(id)).toString()).toBe("one --help two two\r\n");
+  },
+);
 
 test("a malformed manifest stops the start and names its line", async () => {
   await using engine = new TestEngine({ env: { ENGINE_AGENT_AUTH_SECRETS: "A dev a\r\n\r\nB=hunter2" } });

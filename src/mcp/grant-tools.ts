@@ -13,7 +13,8 @@ export function grantTools(grants: GrantOperations, lookup: Lookup): Tool[] {
       name: "session_grant_request",
       description:
         "Ask a person to let a session (default: yours) read one secret. They see your reason. " +
-        "Wait with session_grant_list, then use it as $(vogt-agent-auth fetch VAR). Never print it.",
+        "Wait with session_grant_list, then use it as $(vogt-agent-auth fetch VAR). Never print it. " +
+        "If that command is not found, its path is in $VOGT_AGENT_AUTH.",
       access: grants.request.access,
       effect: "changes",
       input: { target: Type.Optional(SessionRef), ...terms },

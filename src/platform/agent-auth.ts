@@ -74,6 +74,8 @@ export function brokerVariables(config: Config): Variables {
   const git = gitCredentialsText(config.agent_git_credentials);
   return {
     ...breadcrumbs(config),
+    // Codex runs commands in a login shell, where /etc/profile may replace PATH.
+    VOGT_AGENT_AUTH: statePaths(config.state_dir).agentAuth,
     ...(config.agent_auth_identity_passthrough && { [STORE_VARIABLE]: storeDirectory(config) }),
     ...(git && { [GIT_VARIABLE]: git, GIT_ASKPASS: statePaths(config.state_dir).gitAskpass }),
   };

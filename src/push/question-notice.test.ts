@@ -37,3 +37,10 @@ test("Allow is offered only for a command that a notification shows whole", () =
   }
   expect(actionsFor({ ...item, options: [{ number: 1, label: "Blue" }] })).toEqual([]);
 });
+
+test("a grant leads with its secret, and is never allowed from a notification", () => {
+  const grant = { ...item, kind: "grant", question: "Let this session read the secret a in prod?" };
+  expect(questionNotice(grant)).toMatchObject({ title: "deploy asks for a secret" });
+  expect(questionNotice(grant).body).toStartWith(grant.question);
+  expect(actionsFor(grant)).toEqual(["deny"]);
+});

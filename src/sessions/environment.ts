@@ -9,7 +9,7 @@ export const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
 
 const WITHHELD = [
   // The engine's settings, and the identity of a session that the engine itself may have been started in.
-  /^(ENGINE_|AGENT_AUTH_(MODE|GRANTED|ONDEMAND|WRITABLE|GIT)$|VOGT_(ENGINE_|CORE_|BOOTSTRAP_|HTTP_TOKEN$|SESSION_ID$))/,
+  /^(ENGINE_|AGENT_AUTH_(MODE|GRANTED|ONDEMAND|WRITABLE|GIT)$|VOGT_(AGENT_AUTH$|ENGINE_|CORE_|BOOTSTRAP_|HTTP_TOKEN$|SESSION_ID$))/,
   // What tells a program that it runs inside an agent, a multiplexer or some other terminal.
   /^(CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SESSION_ID|SSE_PORT)|CODEX_(SANDBOX.*|THREAD_ID)|OPENCODE(_PID)?)$/,
   /^(TMUX(_PANE)?|STY|WINDOW(ID)?|ZELLIJ(_SESSION_NAME|_PANE_ID)?|SSH_TTY|GPG_TTY|VTE_VERSION|WT_SESSION)$/,
