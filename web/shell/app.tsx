@@ -4,6 +4,7 @@ import { Compass } from "lucide";
 import { createSignal, Match, onSettled, Switch, useContext } from "solid-js";
 import type { EngineClient } from "../engine/client.ts";
 import { createEngine, EngineContext } from "../engine/engine.ts";
+import { createEngines, EnginesContext } from "../engine/engines.ts";
 import { ViewPage } from "../sharing/view-page.tsx";
 import { AccountContext, createAccount } from "../sign-in/account.ts";
 import { takeLinkToken, viewSecret } from "../sign-in/links.ts";
@@ -87,15 +88,22 @@ function SignedIn(props: { client: EngineClient; theme: ThemeSetting; onSignOut:
     ],
   });
   return (
-    <EngineContext value={engine}>
-      <Router>
-        {(route) => (
-          <Shell theme={props.theme} onSignOut={props.onSignOut}>
-            {route.children}
-          </Shell>
-        )}
-      </Router>
-    </EngineContext>
+    <EnginesContext
+      value={createEngines(
+        () => [engine],
+        () => engine,
+      )}
+    >
+      <EngineContext value={engine}>
+        <Router>
+          {(route) => (
+            <Shell theme={props.theme} onSignOut={props.onSignOut}>
+              {route.children}
+            </Shell>
+          )}
+        </Router>
+      </EngineContext>
+    </EnginesContext>
   );
 }
 
