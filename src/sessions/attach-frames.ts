@@ -15,10 +15,16 @@ export type ClientFrame =
   | AuthFrame
   | { type: "resize"; cols: number; rows: number }
   | { type: "ping"; id?: number }
-  /** Whether a person has the session in front of them. A yes holds for 15 seconds. */
-  | { type: "presence"; looking: boolean }
-  /** How many more binary bytes, snapshot or live, the client has processed since its last `ack`. */
-  | { type: "ack"; bytes: number };
+  /**
+   * Whether a person has the session in front of them. A yes holds for 15 seconds.
+   * `sent_at`, the client's clock in milliseconds, dates the input that follows.
+   */
+  | { type: "presence"; looking: boolean; sent_at?: number }
+  /**
+   * How many more binary bytes, snapshot or live, the client has processed since its last `ack`.
+   * `redraw` asks for a drawing of the screen in place of the output that is still to be sent.
+   */
+  | { type: "ack"; bytes: number; redraw?: boolean };
 
 export type ServerFrame =
   /** May come again at any time, with `reset`, when the client has fallen too far behind. */

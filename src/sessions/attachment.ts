@@ -15,6 +15,7 @@ import { firstProblem, validate } from "../platform/validate.ts";
 import { classifyReply } from "../screen/replies.ts";
 import { type AuthFrame, CLOSE_AUTH_TIMEOUT, CLOSE_NO_SESSION, CLOSE_UNAUTHORIZED } from "./attach-frames.ts";
 import { checkTypist, typeInto } from "./input.ts";
+import { Lateness, MAX_INPUT_DELAY_MS } from "./lateness.ts";
 import { Cols, Rows } from "./model.ts";
 import type { Attention, Presence } from "./presence.ts";
 import type { SessionRegistry } from "./registry.ts";
@@ -61,6 +62,7 @@ class Attachment implements SocketHandler {
   private closed = false;
   private lastCursorQueryMatched = 0;
   private readonly audited = new Set<string>();
+  private readonly lateness = new Lateness();
   private stopWatching: (() => void) | undefined;
   private readonly authTimer: Timer;
 
@@ -175,8 +177,10 @@ class Attachment implements SocketHandler {
         return true;
       case "presence":
         attached.attention.report(frame.looking === true);
+        if (Value.Check(Count, frame.sent_at)) this.lateness.note(frame.sent_at);
         return true;
       case "ack":
+        if (acknowledges && frame.redraw === true) viewer.skipAhead();
         if (acknowledges && Value.Check(Count, frame.bytes)) viewer.acknowledge(frame.bytes);
         return acknowledges;
       case "auth":
@@ -189,8 +193,17 @@ class Attachment implements SocketHandler {
 
   private type(attached: Attached, bytes: Uint8Array): void {
     if (this.isAnsweredAlready(attached, bytes)) return;
+    if (this.lateness.isTooLate) return void this.refuseLate(attached);
     attached.attention.typed(bytes);
     this.attempt(attached, "session.input", () => typeInto(attached.session, { bytes }, typistOf(attached.caller)));
+  }
+
+  /** The socket goes too, or the second half of a line could be typed without the first. */
+  private refuseLate({ viewer }: Attached): void {
+    const reason = `it was held up for over ${MAX_INPUT_DELAY_MS / 1000} s on the way; nothing was typed`;
+    viewer.send({ type: "input-refused", reason });
+    this.close();
+    this.socket.close(CLOSE_TRY_LATER, "input arrived late");
   }
 
   /** Whether this is the client's terminal answering a query, which the engine has done or will do. */

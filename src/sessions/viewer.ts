@@ -73,6 +73,11 @@ export class Viewer {
     this.pump();
   }
 
+  /** Without a cursor, a drawing is already on its way. */
+  skipAhead(): void {
+    if (this.cursor) this.redraw();
+  }
+
   pump(): void {
     if (this.terminal !== this.session.terminal) this.leaveAsleep();
     for (let sent = 0; this.cursor && !this.closed; ) {

@@ -7,6 +7,8 @@
  *
  * Output is acknowledged once it has been drawn, so at most a window of it ever waits in the browser.
  * Input is sent now or reported as lost, never queued: keys replayed later would land on a different screen.
+ * A stalled link is a queue too, so input is dated, for the engine to refuse if it is late, and followed by a ping
+ * whose answer is its receipt.
  */
 import type * as wire from "../../src/sessions/attach-frames.ts";
 import type { EngineClient } from "../engine/client.ts";
@@ -14,6 +16,7 @@ import { EngineError } from "../engine/refusal.ts";
 import { onDeviceWake, Retry } from "../engine/retry.ts";
 import { sessionPath } from "../engine/sessions.ts";
 import { watchAttention } from "./attention.ts";
+import { Receipts } from "./receipts.ts";
 import type { Size } from "./size.ts";
 
 const CLOSE_UNAUTHORIZED: typeof wire.CLOSE_UNAUTHORIZED = 4401;
@@ -22,7 +25,7 @@ const CLOSE_NO_SESSION: typeof wire.CLOSE_NO_SESSION = 4404;
 const MAX_INPUT_FRAME_BYTES = 64 * 1024;
 /** Drawn in a fraction of a second, so the effect of Ctrl-C is not stuck behind it. */
 const WINDOW_BYTES = 256 * 1024;
-const REPLAY_BYTES = 1024 * 1024;
+export const REPLAY_BYTES = 1024 * 1024;
 /** A quiet socket is pinged after one beat, and given up after two more. */
 const BEAT_MS = 5000;
 const DEAD_AFTER_BEATS = 3;
@@ -32,12 +35,16 @@ export type LinkState = "connecting" | "live" | "reconnecting" | "asleep" | "gon
 export type AttachmentListener = {
   reset(): void;
   resize(size: Size): void;
-  output(bytes: Uint8Array, drawn: () => void): void;
+  /** `replayed` is for output that the program printed some time ago. */
+  output(bytes: Uint8Array, drawn: () => void, replayed: boolean): void;
   state(state: LinkState): void;
   exit(code: number): void;
   refused(reason: string): void;
   /** The socket died with no sign that the last input arrived. */
   inputInDoubt(): void;
+  /** Input has gone unanswered for a while, or no longer has. */
+  stalled(stalled: boolean): void;
+  isHidden(): boolean;
 };
 
 export class Attachment {
@@ -48,7 +55,11 @@ export class Attachment {
   private drawnBytes = 0;
   private quietBeats = 0;
   private unsentAtLastBeat = 0;
-  private inputUnanswered = false;
+  private inSnapshot = false;
+  /** From `skip` until the next drawing of the screen, output is dropped. While `waiting`, it is not acknowledged. */
+  private skipping: "waiting" | "asked" | undefined;
+  private parked = true;
+  private readonly receipts: Receipts;
   private readonly retry: Retry;
   private readonly isLooking: () => boolean;
 
@@ -60,22 +71,59 @@ export class Attachment {
   ) {
     this.retry = new Retry(() => this.connect(), lifetime);
     this.isLooking = watchAttention(() => this.reportPresence(), lifetime);
+    this.receipts = new Receipts((stalled) => listener.stalled(stalled));
     const heartbeat = setInterval(() => this.beat(), BEAT_MS);
     onDeviceWake(() => this.probe(), lifetime);
     lifetime.addEventListener("abort", () => {
       clearInterval(heartbeat);
       this.release();
     });
+  }
+
+  /** Connects, at first or after `park`. */
+  open(): void {
+    if (!this.parked) return;
+    this.parked = false;
     this.connect();
+  }
+
+  /** Does without a socket until `open`, which resumes. */
+  park(): void {
+    this.parked = true;
+    if (this.receipts.awaited) this.listener.inputInDoubt();
+    this.release();
+  }
+
+  /** Gives up on the stream. The engine stops sending once the window is full. */
+  skip(): void {
+    this.skipping = "waiting";
+    this.position = undefined;
+  }
+
+  /** After `skip`, asks for a drawing of the screen on the same socket. */
+  catchUp(): void {
+    if (this.skipping !== "waiting") return;
+    this.skipping = "asked";
+    this.send({ type: "ack", bytes: this.drawnBytes, redraw: true });
+    this.drawnBytes = 0;
+  }
+
+  /** Whether the engine answers, and so has all that was typed before. */
+  confirm(): Promise<boolean> {
+    if (!this.ready) return Promise.resolve(false);
+    const { id, arrived } = this.receipts.expect();
+    this.send({ type: "ping", id });
+    return arrived;
   }
 
   /** False when there is no connection, and nothing was sent. */
   type(bytes: Uint8Array<ArrayBuffer>): boolean {
     if (!this.ready) return false;
+    this.reportPresence();
     for (let start = 0; start < bytes.length; start += MAX_INPUT_FRAME_BYTES) {
       this.socket?.send(bytes.subarray(start, start + MAX_INPUT_FRAME_BYTES));
     }
-    this.inputUnanswered = true;
+    void this.confirm();
     return true;
   }
 
@@ -103,7 +151,7 @@ export class Attachment {
 
   private connect(): void {
     // A retry may come due after `attachAfresh`.
-    if (this.socket) return;
+    if (this.socket || this.parked) return;
     const socket = this.client.socket(`${sessionPath(this.sessionId)}/attach`);
     this.socket = socket;
     this.quietBeats = 0;
@@ -117,7 +165,7 @@ export class Attachment {
       });
     socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
       this.quietBeats = 0;
-      if (socket.bufferedAmount === 0) this.inputUnanswered = false;
+      this.receipts.heard();
       if (typeof data === "string") this.onFrame(JSON.parse(data));
       else this.onOutput(socket, new Uint8Array(data));
     };
@@ -126,16 +174,19 @@ export class Attachment {
 
   private onOutput(socket: WebSocket, bytes: Uint8Array): void {
     if (this.position !== undefined) this.position += bytes.length;
-    this.listener.output(bytes, () => {
+    const drawn = (): void => {
       // Each socket has its own window.
       if (socket !== this.socket) return;
-      if (this.drawnBytes === 0) queueMicrotask(() => this.acknowledge());
       this.drawnBytes += bytes.length;
-    });
+      queueMicrotask(() => this.acknowledge());
+    };
+    if (this.skipping) drawn();
+    else this.listener.output(bytes, drawn, this.inSnapshot);
   }
 
   private acknowledge(): void {
-    if (this.drawnBytes > 0) this.send({ type: "ack", bytes: this.drawnBytes });
+    if (this.drawnBytes === 0 || this.skipping === "waiting") return;
+    this.send({ type: "ack", bytes: this.drawnBytes });
     this.drawnBytes = 0;
   }
 
@@ -143,21 +194,28 @@ export class Attachment {
     switch (frame.type) {
       case "snapshot-start":
         this.accepted = true;
+        this.inSnapshot = true;
         this.snapshotEnd = frame.scrollback_pos;
         if (frame.reset) {
           this.position = undefined;
+          this.skipping = undefined;
+          this.acknowledge();
           this.listener.reset();
         }
         this.listener.resize({ cols: frame.cols, rows: frame.rows });
         break;
       case "snapshot-done":
-        this.position = this.snapshotEnd;
+        this.inSnapshot = false;
+        if (!this.skipping) this.position = this.snapshotEnd;
         this.retry.succeeded();
         this.reportPresence();
         this.listener.state("live");
         break;
       case "resize":
         this.listener.resize({ cols: frame.cols, rows: frame.rows });
+        break;
+      case "pong":
+        this.receipts.answered(frame.id);
         break;
       case "exit":
         this.listener.exit(frame.exit_code);
@@ -167,6 +225,7 @@ export class Attachment {
         this.listener.state("asleep");
         break;
       case "input-refused":
+        this.receipts.forget();
         this.listener.refused(frame.reason);
         break;
     }
@@ -184,8 +243,8 @@ export class Attachment {
   }
 
   /** The engine sends no notifications of a session to someone who is looking at it. */
-  private reportPresence(): void {
-    this.send({ type: "presence", looking: this.isLooking() });
+  reportPresence(): void {
+    this.send({ type: "presence", looking: !this.listener.isHidden() && this.isLooking(), sent_at: Date.now() });
   }
 
   /** A device that slept often holds a dead socket, so it gets less time to answer. */
@@ -196,6 +255,7 @@ export class Attachment {
 
   private onLost(code?: number, reason = ""): void {
     const wasAccepted = this.accepted;
+    const inDoubt = this.receipts.awaited;
     this.release();
     if (code === CLOSE_NO_SESSION) {
       this.listener.state("gone");
@@ -211,8 +271,7 @@ export class Attachment {
       this.listener.state("forbidden");
       return;
     }
-    if (this.inputUnanswered) this.listener.inputInDoubt();
-    this.inputUnanswered = false;
+    if (inDoubt) this.listener.inputInDoubt();
     this.listener.state("reconnecting");
     this.retry.schedule();
   }
@@ -224,5 +283,6 @@ export class Attachment {
     this.socket = undefined;
     this.accepted = false;
     this.drawnBytes = 0;
+    this.receipts.forget();
   }
 }

@@ -4,10 +4,13 @@
  * A session has one size, and every viewer draws at it. A pane asks for its own size only when the person uses it:
  * by typing, clicking or choosing "Fit to this screen". From then on it holds the size, and follows its own layout,
  * until the engine announces a size it did not ask for. Looking never resizes.
- * A pane that only watches sends neither keys nor a size.
+ * A pane that only watches sends neither keys nor a size. A hidden one draws nothing until it is shown.
  */
 import type { EngineClient } from "../engine/client.ts";
+import { isShortcut } from "../workspace/shortcuts.ts";
 import { Attachment, type LinkState } from "./attachment.ts";
+import { Backlog } from "./backlog.ts";
+import { addHiddenSocket, hasRoomForHiddenSocket, removeHiddenSocket } from "./hidden-sockets.ts";
 import { type BarKey, encodeKey, withCtrl } from "./keys.ts";
 import { isPassive, onPersonData } from "./queries.ts";
 import { recallOwnSize, rememberOwnSize, type Size, sameSize } from "./size.ts";
@@ -27,6 +30,7 @@ export type PaneStatus = {
   otherSize?: Size;
   /** Why some input did not reach the program. */
   inputProblem?: string;
+  stalled?: boolean;
   ctrlArmed: boolean;
 };
 
@@ -35,6 +39,9 @@ export type PaneTarget = { client: EngineClient; sessionId: string; watchOnly: b
 export class Pane {
   private readonly view: View;
   private readonly attachment: Attachment;
+  private readonly backlog = new Backlog();
+  /** Unknown until the first `setHidden`, which connects. */
+  private hidden: boolean | undefined;
   private readonly encoder = new TextEncoder();
   private status: PaneStatus = { link: "connecting", ctrlArmed: false };
   private sessionSize: Size | undefined;
@@ -53,9 +60,11 @@ export class Pane {
       target.client,
       target.sessionId,
       {
-        reset: () => this.view.reset(),
+        reset: () => this.onReset(),
         resize: (size) => this.onSessionSize(size),
-        output: (bytes, drawn) => this.view.write(bytes, drawn),
+        output: (bytes, drawn) => this.onOutput(bytes, drawn),
+        stalled: (stalled) => this.update({ stalled }),
+        isHidden: () => !!this.hidden,
         state: (link) => this.onLink(link),
         exit: (exitCode) => this.onExit(exitCode),
         refused: (reason) => this.update({ inputProblem: `Your input was refused: ${reason}` }),
@@ -79,6 +88,29 @@ export class Pane {
     terminal.onTitleChange((title) => this.update({ title }));
     terminal.attachCustomKeyEventHandler(handleShortcut);
     this.watchLayout(element, lifetime);
+    lifetime.addEventListener("abort", () => removeHiddenSocket(this));
+  }
+
+  setHidden(hidden: boolean): void {
+    if (hidden === this.hidden) return;
+    const isFirst = this.hidden === undefined;
+    this.hidden = hidden;
+    if (hidden && isFirst && !hasRoomForHiddenSocket()) return;
+    this.attachment.open();
+    this.attachment.reportPresence();
+    if (hidden) {
+      addHiddenSocket(this);
+      return;
+    }
+    removeHiddenSocket(this);
+    this.backlog.draw();
+    this.attachment.catchUp();
+    this.layOut();
+  }
+
+  park(): void {
+    this.attachment.park();
+    if (this.status.link === "live") this.update({ link: "connecting" });
   }
 
   focus(): void {
@@ -89,7 +121,7 @@ export class Pane {
   fit(): void {
     const { ownSize } = this.view;
     if (this.status.exitCode !== undefined || sameSize(ownSize, this.requestedSize ?? this.sessionSize)) return;
-    if (this.target.watchOnly || !this.attachment.requestSize(ownSize)) return;
+    if (this.target.watchOnly || this.hidden || !this.attachment.requestSize(ownSize)) return;
     this.requestedSize = ownSize;
     rememberOwnSize(this.target.sessionId, ownSize);
     this.update({});
@@ -153,23 +185,42 @@ export class Pane {
     return sameSize(recallOwnSize(this.target.sessionId), this.requestedSize ?? this.sessionSize);
   }
 
+  private draw(step: () => void, bytes = 0): void {
+    if (!this.hidden) step();
+    else if (!this.backlog.hold(step, bytes)) this.attachment.skip();
+  }
+
+  private onReset(): void {
+    this.backlog.clear();
+    this.draw(() => this.view.reset());
+  }
+
+  private onOutput(bytes: Uint8Array, drawn: () => void): void {
+    if (this.hidden) {
+      this.draw(() => this.view.write(bytes), bytes.length);
+      drawn();
+    } else {
+      this.view.write(bytes, drawn);
+    }
+  }
+
   private onSessionSize(size: Size): void {
     this.sessionSize = size;
     if (sameSize(size, this.requestedSize)) this.requestedSize = undefined;
     // Output already queued was painted for the size before.
-    this.view.afterWrites(() => this.view.resize(size));
+    this.draw(() => this.view.afterWrites(() => this.view.resize(size)));
     this.update({});
   }
 
   private onExit(exitCode: number): void {
-    this.view.hideCursor();
+    this.draw(() => this.view.hideCursor());
     this.view.afterWrites(() => this.update({ exitCode }));
   }
 
   private onLink(link: LinkState): void {
     const opening = this.status.link === "connecting";
     this.requestedSize = undefined;
-    if (link === "asleep") this.view.hideCursor();
+    if (link === "asleep" || this.status.exitCode !== undefined) this.draw(() => this.view.hideCursor());
     if (link !== "live") {
       this.update({ link });
       return;
@@ -179,18 +230,20 @@ export class Pane {
     if (opening) this.view.afterWrites(() => this.view.revealCursor());
   }
 
+  private layOut(): void {
+    if (this.hidden) return;
+    this.view.measure();
+    if (this.holdsSize()) this.fit();
+    this.view.scale();
+    this.view.revealCursor();
+    this.update({});
+  }
+
   private watchLayout(element: HTMLElement, lifetime: AbortSignal): void {
     let timer: ReturnType<typeof setTimeout> | undefined;
-    const settle = (): void => {
-      this.view.measure();
-      if (this.holdsSize()) this.fit();
-      this.view.scale();
-      this.view.revealCursor();
-      this.update({});
-    };
     const observer = new ResizeObserver(() => {
       clearTimeout(timer);
-      timer = setTimeout(settle, LAYOUT_SETTLE_MS);
+      timer = setTimeout(() => this.layOut(), LAYOUT_SETTLE_MS);
     });
     observer.observe(element, { box: "border-box" });
     lifetime.addEventListener("abort", () => {
@@ -206,8 +259,9 @@ export class Pane {
   }
 }
 
-/** Returns false for the two chords that belong to the page and not to the program. */
+/** Returns false for the chords that belong to the page and not to the program. */
 function handleShortcut(event: KeyboardEvent): boolean {
+  if (isShortcut(event)) return false;
   if (event.type !== "keydown" || !event.ctrlKey) return true;
   // Unlike the clipboard API, execCommand also works on plain HTTP.
   if (event.shiftKey && event.code === "KeyC") document.execCommand("copy");

@@ -1,11 +1,12 @@
 import "./terminal.css";
 import type { JSX } from "@solidjs/web";
 import { Lock, Maximize2, X } from "lucide";
-import { createEffect, createSignal, Match, onSettled, Show, Switch } from "solid-js";
+import { createEffect, createMemo, createSignal, Match, onSettled, Show, Switch } from "solid-js";
 import type { EngineClient } from "../engine/client.ts";
 import type { EngineEvent, EventStream } from "../engine/events.ts";
 import { createTerminalImages } from "../files/terminal-images.tsx";
 import { Button, IconButton } from "../ui/button.tsx";
+import { hasKeyboard } from "../ui/send-key.ts";
 import { EmptyState, LoadingState, Notice } from "../ui/states.tsx";
 import { KeyBar } from "./key-bar.tsx";
 import { Pane, type PaneStatus } from "./pane.ts";
@@ -18,6 +19,12 @@ type SessionTerminalProps = {
   events?: EventStream;
   watchOnly?: boolean;
   stopped?: boolean;
+  /** Out of sight. It keeps its socket, if the document has room for that, and draws nothing. */
+  hidden?: boolean;
+  /** It takes the keyboard when this turns true. Left out, it takes it on opening. */
+  focused?: boolean;
+  /** Where relative paths in the output start. */
+  cwd?: string;
   /** Takes the terminal's place when there is no such session. */
   gone: JSX.Element;
   /** Shown under the kept screen of a hibernated session. */
@@ -32,6 +39,9 @@ export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
   const running = (): boolean => status().exitCode === undefined;
   let element!: HTMLDivElement;
   let pane: Pane | undefined;
+  const [opened, setOpened] = createSignal(false);
+  const hidden = createMemo(() => !!props.hidden);
+  const wantsKeys = createMemo(() => opened() && !hidden() && props.focused !== false);
   const images = createTerminalImages(
     () => props.client,
     (text) => pane?.paste(text),
@@ -41,6 +51,13 @@ export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
     () => status().title,
     (title) => void props.onTitle?.(title),
   );
+
+  createEffect(
+    () => ({ isOpen: opened(), isHidden: hidden() }),
+    ({ isHidden }) => pane?.setHidden(isHidden),
+  );
+  // On a phone, focus would raise the keyboard over what the person came to read.
+  createEffect(wantsKeys, (wants) => void (wants && hasKeyboard() && pane?.focus()));
 
   /** A sleeping session's socket is closed, so only events tell what becomes of it. */
   function onEvent(event: EngineEvent): void {
@@ -57,8 +74,7 @@ export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
       const target = { client: props.client, sessionId: props.id, watchOnly: !!props.watchOnly };
       pane = new Pane(element, target, setStatus, lifetime.signal);
       if (!props.watchOnly) images.listen(element, lifetime.signal);
-      // On a phone, focus would raise the keyboard over what the person came to read.
-      if (matchMedia("(pointer: fine)").matches) pane.focus();
+      setOpened(true);
     });
     return () => lifetime.abort();
   });
@@ -84,6 +100,9 @@ export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
             <images.Progress />
             <Show when={status().link === "reconnecting"}>
               <Notice tone="warning">Connection lost. Reconnecting…</Notice>
+            </Show>
+            <Show when={status().stalled}>
+              <Notice tone="warning">The engine is not answering. What you type may not arrive.</Notice>
             </Show>
             <Show when={status().inputProblem}>
               {(problem) => (

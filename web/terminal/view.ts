@@ -76,7 +76,7 @@ export class View {
     lifetime.addEventListener("abort", () => this.terminal.dispose());
   }
 
-  write(bytes: Uint8Array, drawn: () => void): void {
+  write(bytes: Uint8Array, drawn?: () => void): void {
     this.terminal.write(this.characters.take(bytes), drawn);
   }
 

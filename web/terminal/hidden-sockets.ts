@@ -1,0 +1,26 @@
+const MAX_HIDDEN_SOCKETS = 4;
+
+type Holder = { park(): void };
+
+/** The hidden panes of this document that keep a socket, from the one hidden longest. */
+const holders = new Set<Holder>();
+
+export function hasRoomForHiddenSocket(): boolean {
+  return holders.size < MAX_HIDDEN_SOCKETS;
+}
+
+/** Past the cap, the pane hidden longest gives up its socket. */
+export function addHiddenSocket(holder: Holder): void {
+  holders.add(holder);
+  // In a switch, the pane that is shown may leave just after this one has joined.
+  queueMicrotask(() => {
+    for (const oldest of [...holders].slice(0, -MAX_HIDDEN_SOCKETS)) {
+      holders.delete(oldest);
+      oldest.park();
+    }
+  });
+}
+
+export function removeHiddenSocket(holder: Holder): void {
+  holders.delete(holder);
+}
