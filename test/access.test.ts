@@ -2,6 +2,7 @@ import { afterAll, expect, test } from "bun:test";
 import { ScriptedModel } from "./agents/support/scripted-model.ts";
 import { loggedIn, sessionCredentials, withToken } from "./support/credentials.ts";
 import { startEngine } from "./support/engine.ts";
+import { TestEventSocket } from "./support/event-socket.ts";
 import { MockCore, STACK_SECRET } from "./support/mock-core.ts";
 import { ROUTES } from "./support/routes.ts";
 import { SpeechServer } from "./support/speech.ts";
@@ -49,6 +50,10 @@ async function verdict(client, route, described) {
     await using call = new TestCall(client);
     const { type } = await call.next("session.created", "error");
     return type === "error" ? (await call.closed).code - 4000 : "in";
+  }
+  if (template === "/api/events/socket") {
+    using socket = new TestEventSocket(client.url, { token: client.token ?? "" });
+    return await Promise.race([socket.says(":ka").then(() => "in"), socket.closed.then(({ code }) => code - 4000)]);
   }
   if (described.responses[101]) {
     const socket = new TestViewer(client.url, path.split("/")[3]);

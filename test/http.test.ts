@@ -86,7 +86,7 @@ describe("every request", () => {
     for (const path of ["/", "/some/page", "/..%2f..%2fetc/passwd"]) {
       const page = await stranger.fetch("GET", path);
       expect(await page.text()).toContain("<title>");
-      expect(page.headers.get("content-security-policy")).toContain("default-src 'self'");
+      expect(page.headers.get("content-security-policy")).toContain("default-src 'none'; script-src 'self';");
     }
   });
 

@@ -1,3 +1,5 @@
+import "./security/script-made-styles.ts";
+import "./security/trusted-types.ts";
 import "./ui/tokens.css";
 import "./ui/base.css";
 import { render } from "@solidjs/web";

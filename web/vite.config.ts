@@ -3,7 +3,8 @@ import { defineConfig } from "vite";
 
 export default defineConfig({
   base: "./",
-  plugins: [solid()],
+  // The content security policy refuses a style attribute in a template.
+  plugins: [solid({ solid: { inlineStyles: false } })],
   build: {
     outDir: "../dist/web",
     emptyOutDir: true,

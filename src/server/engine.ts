@@ -44,6 +44,7 @@ import { Speech } from "../voice/speech.ts";
 import { announce } from "./announce.ts";
 import { clientLogOperation } from "./client-log.ts";
 import { createCore } from "./core.ts";
+import { eventSocketRoute } from "./event-socket.ts";
 import { EventStreams } from "./events.ts";
 import { createIdentity } from "./identity.ts";
 import { Listener } from "./listener.ts";
@@ -137,8 +138,12 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
       clientLogOperation(log),
       ...mcpOperations({ tools, dispatcher, log }, { hasCore: vogtCore !== undefined }),
     ],
-    sockets: [attachRoute({ registry, presence: push.presence, gate, audit, log }), calls.route],
-    webApp: new WebApp(WEB_DIR, config.gui_stream_url),
+    sockets: [
+      attachRoute({ registry, presence: push.presence, gate, audit, log }),
+      calls.route,
+      eventSocketRoute({ streams, gate, log }),
+    ],
+    webApp: new WebApp(WEB_DIR, config),
     dialect: V1_DIALECT,
     gate,
     dispatcher,

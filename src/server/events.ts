@@ -52,7 +52,7 @@ export class EventStreams {
     });
   }
 
-  private open(lastEventId: string, signal: AbortSignal): Response {
+  open(lastEventId: string, signal: AbortSignal): Response {
     if (!/^\d{0,15}$/.test(lastEventId)) throw new Refusal("bad-request", "Last-Event-ID: expected an event's id");
     if (this.subscribers >= MAX_SUBSCRIBERS)
       throw new Refusal("unavailable", `${MAX_SUBSCRIBERS} event streams are open`, 15);

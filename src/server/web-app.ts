@@ -1,17 +1,11 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Refusal } from "../platform/errors.ts";
+import { type PolicySettings, pagePolicy } from "./page-policy.ts";
 
-const POLICY_DIRECTIVES = [
-  "default-src 'self'",
-  // The terminal sets its colours and cell sizes in style elements.
-  "style-src 'self' 'unsafe-inline'",
-  "img-src 'self' data: blob:",
-  "font-src 'self' data:",
-  "object-src 'none'",
-  "base-uri 'none'",
-  "frame-ancestors 'none'",
-];
+const PAGE = "/index.html";
+/** Where the page takes the nonce of its styles. */
+const NONCE_SLOT = "STYLE_NONCE";
 
 /** These answer programs, so an unknown path in one is an error and never the page. */
 const MACHINE_NAMESPACES = /^\/(api|mcp)(\/|$)/;
@@ -23,36 +17,33 @@ type Asset = { type: string; etag: string; plain: Uint8Array<ArrayBuffer>; gzip:
 export class WebApp {
   private names: Set<string> | undefined;
   private readonly assets = new Map<string, Promise<Asset>>();
-  private readonly policy: string;
 
-  /** `framedUrl` is the one page of another origin that it may show. */
   constructor(
     private readonly dir: string,
-    framedUrl: string | undefined,
-  ) {
-    const frames = framedUrl ? [`frame-src 'self' ${new URL(framedUrl).origin}`] : [];
-    this.policy = [...POLICY_DIRECTIVES, ...frames].join("; ");
-  }
+    private readonly settings: PolicySettings,
+  ) {}
 
   async respond(request: Request, path: string): Promise<Response> {
     if (MACHINE_NAMESPACES.test(path) || !["GET", "HEAD"].includes(request.method)) throw new Refusal("not-found");
     this.names ??= new Set(existsSync(this.dir) ? listFiles(this.dir) : []);
     const isBuildOutput = path.startsWith("/assets/");
-    const name = this.names.has(path) ? path : "/index.html";
+    const name = this.names.has(path) ? path : PAGE;
     if (isBuildOutput && name !== path) throw new Refusal("not-found");
     if (!this.names.has(name)) throw new Refusal("not-found", "the web app is not built; run scripts/build");
 
     const { type, etag, plain, gzip } = await this.load(name);
+    const nonce = name === PAGE ? crypto.randomUUID() : undefined;
     const headers = new Headers({
       "content-type": type,
-      etag,
       vary: "Accept-Encoding",
       // Only the build's own output has its hash in its name.
       "cache-control": isBuildOutput ? "public, max-age=31536000, immutable" : "no-cache",
-      "content-security-policy": this.policy,
+      "content-security-policy": pagePolicy(this.settings, nonce),
       "permissions-policy": "microphone=(self), camera=()",
       "referrer-policy": "no-referrer",
     });
+    if (nonce) return new Response(Buffer.from(plain).toString().replace(NONCE_SLOT, nonce), { headers });
+    headers.set("etag", etag);
     if (request.headers.get("if-none-match") === etag) return new Response(null, { status: 304, headers });
     const compressed = request.headers.get("accept-encoding")?.includes("gzip") ? gzip : undefined;
     if (compressed) headers.set("content-encoding", "gzip");

@@ -3,9 +3,10 @@ import type { Capability } from "../../src/platform/access.ts";
 import type { AuthCheck, PublicConfig } from "../../src/server/status-model.ts";
 import type { EngineClient } from "./client.ts";
 import { type ErrorReporter, reportPageErrors } from "./error-reports.ts";
+import { engineFeed } from "./event-feed.ts";
 import { EventStream } from "./events.ts";
 import { createInbox, type Inbox } from "./inbox.ts";
-import { onDeviceWake, Retry } from "./retry.ts";
+import { onDeviceWake } from "./retry.ts";
 import { createSessions, type Sessions } from "./sessions.ts";
 
 export type Identity = AuthCheck["identity"];
@@ -40,26 +41,24 @@ export function createEngine(client: EngineClient): Engine {
   const [connection, setConnection] = createSignal<ReturnType<Engine["connection"]>>("connecting");
   const [config, setConfig] = createSignal<PublicConfig>();
   const [auth, setAuth] = createSignal<AuthCheck>();
-  const retry = new Retry(refresh, lifetime.signal);
 
-  /** A restart may have changed the settings, and an admin the scopes. On a failure the last answers stand. */
-  async function refresh(): Promise<void> {
-    try {
-      const [settings, bearer] = await Promise.all([
-        client.request<PublicConfig>("GET", "api/config"),
-        client.request<AuthCheck>("GET", "api/auth/check"),
-      ]);
-      setConfig(settings);
-      setAuth(bearer);
-      retry.succeeded();
-    } catch {
-      if (connection() === "online") retry.schedule();
-    }
+  /** A restart may have changed the settings, and an admin the scopes. */
+  async function greet(signal?: AbortSignal): Promise<void> {
+    const [settings, bearer] = await Promise.all([
+      client.request<PublicConfig>("GET", "api/config", undefined, signal),
+      client.request<AuthCheck>("GET", "api/auth/check", undefined, signal),
+    ]);
+    setConfig(settings);
+    setAuth(bearer);
+  }
+
+  /** On a failure the last answers stand. */
+  function refresh(): Promise<void> {
+    return greet().catch(() => undefined);
   }
 
   function onOnline(online: boolean): void {
     setConnection(online ? "online" : "offline");
-    if (online) void refresh();
   }
 
   function can(need: Need): boolean {
@@ -69,7 +68,7 @@ export function createEngine(client: EngineClient): Engine {
     return need === "admin" ? identity.admin : identity.capabilities.includes(need);
   }
 
-  const events = new EventStream(client, "api/events", onOnline, lifetime.signal);
+  const events = new EventStream(engineFeed(client, greet), onOnline, lifetime.signal);
   const sessions = createSessions(client, events);
   const inbox = createInbox(client, events, () => can("sessions"));
   const reportError = reportPageErrors(client, lifetime.signal);

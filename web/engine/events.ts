@@ -5,7 +5,7 @@ import type { InboxEvent } from "../../src/inbox/model.ts";
 import type { ResourcesEvent } from "../../src/resources/sampler.ts";
 import type { SessionEvent } from "../../src/sessions/model.ts";
 import type { TaskEvent } from "../../src/tasks/run-model.ts";
-import type { EngineClient } from "./client.ts";
+import type { Feed } from "./event-feed.ts";
 import { Retry } from "./retry.ts";
 
 /** Three missed keep-alives. A phone lets a background connection die without any error. */
@@ -17,15 +17,14 @@ export type EngineEvent =
   SessionEvent | InboxEvent | ResourcesEvent | TaskEvent | ChatChanged | AssistantChanged | Resync;
 type Listener<Event> = (event: Event | Resync) => void;
 
-/** One of the engine's streams, kept open until `lifetime` ends. EventSource cannot send a bearer, so this uses fetch. */
+/** One of the engine's streams, kept open until `lifetime` ends. */
 export class EventStream<Event extends { type: string } = EngineEvent> {
   private readonly listeners = new Set<Listener<Event>>();
   private readonly retry: Retry;
   private lastId: string | undefined;
 
   constructor(
-    private readonly client: EngineClient,
-    private readonly path: string,
+    private readonly feed: Feed,
     private readonly onOnline: (online: boolean, cause?: unknown) => void,
     private readonly lifetime: AbortSignal,
   ) {
@@ -54,14 +53,7 @@ export class EventStream<Event extends { type: string } = EngineEvent> {
     this.retry.schedule();
   }
 
-  private async read(signal: AbortSignal, heard: () => void): Promise<void> {
-    const headers: HeadersInit = this.lastId ? { "Last-Event-ID": this.lastId } : {};
-    const { body } = await this.client.fetch(this.path, { signal, headers, cache: "no-store" });
-    if (!body) return;
-    this.retry.succeeded();
-    this.onOnline(true);
-    this.emit({ type: "resync" });
-
+  private read(signal: AbortSignal, heard: () => void): Promise<unknown> {
     const parser = createParser({
       onEvent: ({ id, event: name, data }) => {
         this.lastId = id ?? this.lastId;
@@ -69,14 +61,18 @@ export class EventStream<Event extends { type: string } = EngineEvent> {
         this.emit(event.type === "lagged" || name === "replay.reset" ? { type: "resync" } : event);
       },
     });
-    await body.pipeThrough(new TextDecoderStream()).pipeTo(
-      new WritableStream({
-        write(text: string): void {
-          heard();
-          parser.feed(text);
-        },
-      }),
-    );
+    let online = false;
+    const onText = (text: string): void => {
+      heard();
+      if (!online) {
+        online = true;
+        this.retry.succeeded();
+        this.onOnline(true);
+        this.emit({ type: "resync" });
+      }
+      parser.feed(text);
+    };
+    return this.feed({ lastId: this.lastId, signal, onText });
   }
 
   private emit(event: Event | Resync): void {

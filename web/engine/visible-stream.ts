@@ -1,6 +1,7 @@
 import { type Accessor, createSignal, onSettled, useContext } from "solid-js";
 import type { EngineClient } from "./client.ts";
 import { EngineContext } from "./engine.ts";
+import { httpFeed } from "./event-feed.ts";
 import { EventStream, type Resync } from "./events.ts";
 import { hasStatus } from "./refusal.ts";
 
@@ -42,7 +43,7 @@ export function followWhileVisible<Event extends { type: string }>(
       polling = setInterval(resync, POLL_MS);
     }
 
-    const stream = new EventStream<Event>(client, path, onOnline, signal);
+    const stream = new EventStream<Event>(httpFeed(client, path), onOnline, signal);
     stream.subscribe(listener);
     void stream.connect();
   }

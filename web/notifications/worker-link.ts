@@ -1,12 +1,13 @@
 import type { InboxItem } from "../../src/inbox/model.ts";
 import type { Engine } from "../engine/engine.ts";
+import { serviceWorkerUrl } from "../security/trusted-types.ts";
 import type { Kept, OpenRoute } from "./service-worker.ts";
 
 /** Browsers have service workers only on HTTPS and localhost. */
 export const hasWorkers = "serviceWorker" in navigator;
 
 export function registerWorker(baseUrl: URL): Promise<ServiceWorkerRegistration> {
-  return navigator.serviceWorker.register(new URL("sw.js", baseUrl));
+  return navigator.serviceWorker.register(serviceWorkerUrl(""), { scope: baseUrl.href });
 }
 
 /** This engine's own, and never that of another engine higher up the same site. */

@@ -116,6 +116,7 @@ export const SETTINGS = {
   state_dir: setting(value.path, () => join(homedir(), ".local/share/vogt-engine")),
   workspace_root: setting(value.path, () => join(homedir(), "Working")),
   allowed_origins: setting(value.list(value.origin), (): string[] => []),
+  other_engines: setting(value.list(value.policyOrigin), (): string[] => []),
   token_mutating_request_limit_per_minute: setting(value.integer(1, 1_000_000), () => 600, {
     env: "ENGINE_MUTATING_REQUEST_LIMIT_PER_MINUTE",
   }),

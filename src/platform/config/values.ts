@@ -129,6 +129,13 @@ export const origin: Parse<string> = (raw) => {
   return `${url.protocol}//${url.host}`;
 };
 
+/** It goes into a Content-Security-Policy, which cannot name an IPv6 address. */
+export const policyOrigin: Parse<string> = (raw) => {
+  const parsed = origin(raw);
+  if (/^https?:\/\/[\w.-]+(:\d+)?$/.test(parsed)) return parsed;
+  throw new Error("expected http or https origins, each with a host name or an IPv4 address");
+};
+
 /** Without a trailing slash, so that a path can follow. */
 export const httpUrl: Parse<string> = (raw) => {
   const url = URL.parse(text(raw));

@@ -1,0 +1,99 @@
+import { Type } from "@sinclair/typebox";
+import type { ServerWebSocket } from "bun";
+import { authorize, type Gate } from "../platform/access.ts";
+import { Refusal } from "../platform/errors.ts";
+import type { Log } from "../platform/log.ts";
+import { closeReasonOf, parseObject, type SocketHandler, type SocketRoute } from "../platform/socket.ts";
+import { validate } from "../platform/validate.ts";
+import { CLOSE_AUTH_TIMEOUT } from "../sessions/attach-frames.ts";
+import type { EventStreams } from "./events.ts";
+
+const AUTH_TIMEOUT_MS = 5000;
+const CLOSE_INTERNAL_ERROR = 1011;
+/** A refusal closes with this plus its HTTP status. */
+const CLOSE_REFUSED = 4000;
+/** What Bun's `send` returns when it had to queue the frame. */
+const QUEUED = -1;
+
+const Auth = Type.Object({
+  type: Type.Literal("auth"),
+  token: Type.String(),
+  last_event_id: Type.Optional(Type.String()),
+});
+
+type Parts = { streams: EventStreams; gate: Gate; log: Log };
+
+/** Over HTTP/1.1 a browser's tabs share six connections, and each stream would hold one. Sockets are not counted. */
+export function eventSocketRoute(parts: Parts): SocketRoute {
+  return {
+    id: "events.socket",
+    summary: "Follow the engine's events; the frames carry the text of /api/events",
+    path: "/api/events/socket",
+    access: "any",
+    open: (socket, { requestId }) => new EventSocket(parts, socket, requestId),
+  };
+}
+
+class EventSocket implements SocketHandler {
+  private greeted = false;
+  private resume: (() => void) | undefined;
+  private stopWatching: (() => void) | undefined;
+  private readonly ended = new AbortController();
+  private readonly authTimer = setTimeout(() => this.hangUp(CLOSE_AUTH_TIMEOUT, "no auth frame"), AUTH_TIMEOUT_MS);
+
+  constructor(
+    private readonly parts: Parts,
+    private readonly socket: ServerWebSocket<unknown>,
+    private readonly requestId: string,
+  ) {}
+
+  message(message: string | Uint8Array): void {
+    if (this.greeted) return;
+    this.greeted = true;
+    clearTimeout(this.authTimer);
+    this.relay(typeof message === "string" ? parseObject(message) : undefined).catch((error) => this.fail(error));
+  }
+
+  drain(): void {
+    this.resume?.();
+  }
+
+  close(): void {
+    clearTimeout(this.authTimer);
+    this.stopWatching?.();
+    this.ended.abort();
+    this.resume?.();
+  }
+
+  private async relay(frame: Record<string, unknown> | undefined): Promise<void> {
+    const { gate, streams } = this.parts;
+    const { signal } = this.ended;
+    if (frame?.type !== "auth") throw new Refusal("unauthorized", "the first frame must be an auth frame");
+    const { token, last_event_id = "" } = validate(Auth, frame, "the auth frame");
+    const caller = await gate.authenticate(token);
+    authorize(caller, "any");
+    if (signal.aborted) return;
+    this.stopWatching = gate.watch(token, caller, (refusal) => this.fail(refusal));
+    for await (const chunk of streams.open(last_event_id, signal).body ?? []) {
+      if (signal.aborted) return;
+      if (this.socket.send(Buffer.from(chunk).toString()) !== QUEUED) continue;
+      await new Promise<void>((resolve) => {
+        this.resume = resolve;
+      });
+    }
+  }
+
+  private fail(error: unknown): void {
+    if (error instanceof Refusal) {
+      this.hangUp(CLOSE_REFUSED + error.status, error.message);
+      return;
+    }
+    this.parts.log.error({ err: error, request_id: this.requestId }, "an event socket failed");
+    this.hangUp(CLOSE_INTERNAL_ERROR, "internal error");
+  }
+
+  private hangUp(code: number, reason: string): void {
+    this.close();
+    this.socket.close(code, closeReasonOf(reason));
+  }
+}

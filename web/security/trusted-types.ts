@@ -1,0 +1,21 @@
+import { setTrustedTypesPolicy } from "@solidjs/web";
+
+/** A policy's products are objects, which the DOM's own types still call strings. */
+type PolicyFactory = { createPolicy<Rules>(name: string, rules: Rules): Rules };
+
+const factory = (globalThis as { trustedTypes?: PolicyFactory }).trustedTypes;
+
+/** The engine allows these two policies and no other, so nothing else can turn text into markup or a script. */
+function createPolicy<Rules>(name: "templates" | "worker", rules: Rules): Rules {
+  return factory?.createPolicy(name, rules) ?? rules;
+}
+
+// Solid gives it only the templates that were compiled from our JSX.
+setTrustedTypesPolicy(createPolicy("templates", { createHTML: (html: string) => html }));
+
+const workerPolicy = createPolicy("worker", { createScriptURL: (query: string) => `sw.js${query}` });
+
+/** `query` is empty, or starts with a question mark. */
+export function serviceWorkerUrl(query: "" | `?${string}`): string {
+  return workerPolicy.createScriptURL(query);
+}
