@@ -93,6 +93,10 @@ export class Archive {
     });
   }
 
+  indexCaughtUp(): Promise<boolean> {
+    return this.index.caughtUp();
+  }
+
   async delete(id: string, by: string): Promise<void> {
     const row = this.get(id);
     if (this.isInUse(row)) throw new Refusal("conflict", "the session is running or hibernated; end it first");

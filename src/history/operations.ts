@@ -56,6 +56,16 @@ export function historyOperations(archive: Archive) {
         archive.search(q, Math.min(limit, MAX_RESULTS), include_live),
     }),
 
+    index: operation({
+      id: "history.index",
+      summary: "Give the search index the time that a search does, and say whether it has caught up",
+      method: "GET",
+      path: "/api/history/index",
+      access: "history",
+      response: Type.Object({ caught_up: Type.Boolean() }),
+      run: async () => ({ caught_up: await archive.indexCaughtUp() }),
+    }),
+
     get: operation({
       id: "history.get",
       summary: "Read what history holds of a session",

@@ -62,11 +62,17 @@ export class SearchIndex {
     }
   }
 
+  /** Gives the indexer a moment, and says whether that was enough. */
+  async caughtUp(): Promise<boolean> {
+    await Promise.race([this.catchUp(), Bun.sleep(SEARCH_WAITS_MS)]);
+    return !this.working;
+  }
+
   async search(text: string, limit: number, without: string[]): Promise<Hit[]> {
     const words = text.split(/[\s\p{Cc}]+/u).filter((word) => /[\p{L}\p{N}]/u.test(word));
     if (words.length > MAX_WORDS) throw new Refusal("bad-request", `q has over ${MAX_WORDS} words`);
     if (words.length === 0 || limit === 0) return [];
-    await Promise.race([this.catchUp(), Bun.sleep(SEARCH_WAITS_MS)]);
+    await this.caughtUp();
     const { paths, store } = this.parts;
     const query = { path: paths.historyIndex, words, limit, without: [...without, ...store.withChore("forget")] };
     const hits = await this.searches.run(query);

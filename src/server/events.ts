@@ -10,6 +10,7 @@ import { type Operation, operation } from "../platform/operation.ts";
 import type { ResourcesEvent } from "../resources/sampler.ts";
 import type { SessionEvent } from "../sessions/model.ts";
 import type { TaskEvent } from "../tasks/run-model.ts";
+import type { TurnsChanged } from "../turns/events.ts";
 
 export type ServerEvent =
   | SessionEvent
@@ -17,6 +18,7 @@ export type ServerEvent =
   | CoreEvent
   | TaskEvent
   | ChatChanged
+  | TurnsChanged
   | AssistantChanged
   | { type: "lagged"; skipped: number };
 

@@ -8,10 +8,14 @@ const MAX_RETAINED_CHARS_IN_ALL = 32 * 1024 * 1024;
 const MAX_SUBSCRIBERS = 256;
 const MAX_SUBSCRIBERS_OF_ONE = 8;
 const FRAMES_PER_WRITE = 64;
+const CHANGES_OF_STATUS = /^turn\.(queued|started|completed|failed|cancelled)$/;
 const RESET = 'event: replay.reset\ndata: {"reason":"event_gap","refetch":true}\n\n';
 
 /** `frames` are those of the events up to `lastId`. */
 type Feed = { lastId: number; frames: string[]; subscribers: Set<() => void> };
+
+/** On `/api/events`, which any bearer may follow, so it does not say whose turn it was. */
+export type TurnsChanged = { type: "turns-changed" };
 
 export type Subject = { owner: string; sessionId: string; turnId: string };
 
@@ -22,6 +26,8 @@ export class TurnEvents {
   private readonly filled = new Set<Feed>();
   private retainedChars = 0;
   private subscribers = 0;
+
+  constructor(private readonly journal: { append(event: TurnsChanged): unknown }) {}
 
   lastId(owner: string): number {
     return this.feeds.get(owner)?.lastId ?? 0;
@@ -38,6 +44,7 @@ export class TurnEvents {
     if (feed.frames.length > MAX_RETAINED) this.dropOldest(feed);
     while (this.retainedChars > MAX_RETAINED_CHARS_IN_ALL) this.dropOldest(this.filled.values().next().value as Feed);
     for (const wake of feed.subscribers) wake();
+    if (CHANGES_OF_STATUS.test(type)) this.journal.append({ type: "turns-changed" });
   }
 
   open(owner: string, lastEventId: string | undefined, signal: AbortSignal): Response {

@@ -7,7 +7,7 @@ import type { Log } from "../platform/log.ts";
 import { inheritedEnvironment } from "../sessions/environment.ts";
 import { Attachments } from "./attachments.ts";
 import { Catalogue } from "./catalogue.ts";
-import { TurnEvents } from "./events.ts";
+import { TurnEvents, type TurnsChanged } from "./events.ts";
 import { Requests } from "./requests.ts";
 import { Sessions } from "./sessions.ts";
 import { TurnStore } from "./store.ts";
@@ -24,17 +24,23 @@ export type TurnService = {
   transcripts: Transcripts;
 };
 
-type Foundations = { config: Config; database: Database; inbox: Inbox; log: Log };
+type Foundations = {
+  config: Config;
+  database: Database;
+  inbox: Inbox;
+  log: Log;
+  events: { append(event: TurnsChanged): unknown };
+};
 
 /** Builds /v1. Nothing runs until `turns.resume`. */
 export function createTurnService(
-  { config, database, inbox, log }: Foundations,
+  { config, database, inbox, log, events: journal }: Foundations,
   models: Models,
   lifetime: AbortSignal,
 ): TurnService {
   const catalogue = new Catalogue(models);
   const store = new TurnStore(database);
-  const events = new TurnEvents();
+  const events = new TurnEvents(journal);
   const attachments = new Attachments(database);
   const sessions = new Sessions(config, database, store, catalogue);
   const requests = new Requests({ database, store, events, inbox, log });

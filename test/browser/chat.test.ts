@@ -115,13 +115,17 @@ describe("the built-in agent", () => {
     await page.getByLabel("Answer", { exact: true }).fill("Green");
     await page.keyboard.press("Enter");
     await page.getByRole("definition").getByText("Green").waitFor();
-    await button(page, "Deny").tap();
+    await button(page, "Refuse with a reason…").tap();
+    await page.getByLabel("Reason", { exact: true }).fill("Not on a Friday");
+    await confirm(page, "Refuse");
     await expectInert(page);
     await page.getByLabel("Reply", { exact: true }).fill("Shorter, please");
     await page.locator(".card").getByRole("button", { name: "Send" }).last().tap();
     await replied(page, "I will think again.");
     expect(await v1.results(turn)).toEqual(
-      ["Plan mode is on", "Green", "denied", "Shorter, please"].map((words) => expect.stringContaining(words)),
+      ["Plan mode is on", "Green", "denied this call. They said: Not on a Friday", "Shorter, please"].map((words) =>
+        expect.stringContaining(words),
+      ),
     );
   });
 

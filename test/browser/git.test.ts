@@ -27,7 +27,7 @@ test.each([
   await field("Name").fill(name);
   await field("Template").selectOption("Claude Code (protected)");
   await field("Directory").fill("shop");
-  await field("Work in").selectOption("A new git worktree");
+  await field("Work in a new git worktree").check();
   await confirm(page, "Start");
   await terminalShows(page, "for shortcuts");
   const { id, cwd } = (await engine.api.get("/api/sessions")).at(-1);

@@ -6,6 +6,7 @@ import {
   confirm,
   OUTAGE_ERRORS,
   openTerminal,
+  PHONE,
   signIn,
   submitForm,
   terminalIsLive,
@@ -13,7 +14,8 @@ import {
   useBrowser,
 } from "../support/browser.ts";
 import { startEngine, type TestEngine } from "../support/engine.ts";
-import { startOutlineAgent } from "../support/outline-agent.ts";
+import { installOutlineAgent, startOutlineAgent } from "../support/outline-agent.ts";
+import { repositoryWith } from "../support/repositories.ts";
 
 const newPage = useBrowser();
 let engine: TestEngine;
@@ -123,7 +125,7 @@ test("an agent is started with a task and its options, and a refusal loses none 
   await terminalIsLive(page);
   const [session] = await engine.api.get("/api/sessions");
   expect(session).toMatchObject({
-    name: "Claude Code",
+    name: "Fix the build",
     role: "oversight",
     work_item: "WI-7",
     permission_mode: "bypass",
@@ -134,6 +136,45 @@ test("an agent is started with a task and its options, and a refusal loses none 
   await page.getByRole("button", { name: "Start a session" }).click();
   expect(await field("Template").inputValue()).toBe("Claude Code (protected)");
   expect(await field("Task").inputValue()).toBe("");
+});
+
+test("on a phone, three taps start what was last started in a repository", async () => {
+  await using fresh = await startEngine({ prepare: installOutlineAgent });
+  for (const name of ["shop", "site"]) repositoryWith(`${fresh.workspace}/${name}`, { "README.md": name });
+  const page = await newPage({ device: PHONE });
+  const field = (label) => page.getByRole("dialog").getByLabel(label, { exact: true });
+  const tap = (name) => page.getByRole("button", { name, exact: true }).tap();
+  async function start(repository, fill = async () => {}) {
+    await page.goto(`${fresh.url}/#/sessions`);
+    await tap("New session");
+    await tap(repository);
+    expect(await page.locator(":is(input, textarea):focus").count()).toBe(0);
+    await fill();
+    await tap("Start");
+    await terminalIsLive(page);
+    return (await fresh.api.get("/api/sessions")).at(-1);
+  }
+  await signIn(page, fresh);
+  await start("shop", async () => {
+    await field("Template").selectOption("Claude Code (protected)");
+    await field("Model").fill("opus");
+    await field("Task").fill("Update every dependency that has a newer release");
+    await field("Work in a new git worktree").check();
+  });
+  const shell = await start("site", async () => {
+    await field("Template").selectOption("Shell");
+    await field("Work in a new git worktree").uncheck();
+  });
+  expect(shell).toMatchObject({ name: "Shell in site", cwd: `${fresh.workspace}/site` });
+  await page.reload();
+
+  const again = await start("shop");
+  expect(again).toMatchObject({ name: "Claude Code in shop", worktree: { branch: expect.any(String) } });
+  await fresh.api.screenShows(again.id, "for shortcuts");
+  expect((await Bun.file(`${fresh.home}/record-${again.id}.start`).json()).args.join(" ")).toContain("--model opus");
+  const repeated = await start("shop", () => page.getByRole("button", { name: /^Again: Update/ }).tap());
+  expect(repeated.name).toBe("Update every dependency that has a newer 2");
+  await page.close();
 });
 
 test("the list shows agents' states, and its menu sets a work item and a role", async () => {

@@ -113,6 +113,8 @@ test("a token is made as asked, shown once, copied and revoked", async () => {
   await page.getByRole("button", { name: "New token" }).click();
   await page.getByRole("radio", { name: "Write" }).check();
   expect(await page.getByRole("radio", { name: "Admin" }).count()).toBe(0);
+  await page.getByText("Further scopes").click();
+  await page.getByLabel("read", { exact: true }).check();
   await page.getByLabel("Acts as").selectOption("person");
   await page.getByLabel("Expires").selectOption("In 7 days");
   await submitForm(page, { Name: "laptop" });
@@ -122,7 +124,7 @@ test("a token is made as asked, shown once, copied and revoked", async () => {
   await confirm(page, "Done");
 
   const [made] = await writer.as(secret).get("/api/auth/tokens");
-  expect(made).toMatchObject({ name: "laptop", scopes: ["work.write"], actor_kind: "person" });
+  expect(made).toMatchObject({ name: "laptop", scopes: ["read", "work.write"], actor_kind: "person" });
   expect((Date.parse(made.expires_at) - Date.parse(made.created_at)) / DAY_MS).toBeCloseTo(7);
   expect(await page.getByLabel("New token").count()).toBe(0);
 

@@ -33,7 +33,7 @@ const STATED = {
   "sessions operator": "GET /api/sessions/{id}/grants",
   "filesystem-write": "PUT /api/files, PUT /api/files/upload, POST /api/files/op",
   history: `GET /api/history/sessions, GET /api/history/search, GET /api/history/{id}, GET /api/history/{id}/log,
-    GET /api/history/{id}/download, GET /api/history/{id}/cast`,
+    GET /api/history/{id}/download, GET /api/history/{id}/cast, GET /api/history/index`,
   "history-write": "DELETE /api/history/{id}, POST /api/history/cleanup",
   "push-write": `POST /api/push/subscribe, POST /api/push/update, POST /api/push/unsubscribe, POST /api/push/test,
     POST /api/push/flush-digests`,

@@ -1,4 +1,4 @@
-import { type Accessor, createContext, createEffect, createMemo, createSignal, onSettled, useContext } from "solid-js";
+import { type Accessor, createContext, createEffect, createSignal, onSettled, useContext } from "solid-js";
 import type { ChatDriver, ChatSummary } from "../../src/chats/model.ts";
 import type { ListedSession } from "../../src/turns/transcript-model.ts";
 import { type Engine, EngineContext } from "../engine/engine.ts";
@@ -8,8 +8,6 @@ import { messageOf } from "../ui/submission.ts";
 import { conversationRoute } from "./links.ts";
 
 const PAGE_SIZE = 50;
-/** The engine's own stream says nothing of the built-in agent's turns. */
-const WORKING_POLL_MS = 3000;
 
 export const UNTITLED = "Untitled";
 
@@ -69,14 +67,9 @@ export function createListing(): Listing {
   });
 
   createEffect(filter, () => void reload());
-  createEffect(
-    createMemo(() => rows()?.some(({ working }) => working)),
-    (working) => {
-      const timer = working ? setInterval(() => document.hidden || reload(), WORKING_POLL_MS) : undefined;
-      return () => clearInterval(timer);
-    },
+  onSettled(() =>
+    engine.events.subscribe(({ type }) => /^(resync|chat-changed|turns-changed)$/.test(type) && reload()),
   );
-  onSettled(() => engine.events.subscribe(({ type }) => /^(resync|chat-changed|inbox-opened)$/.test(type) && reload()));
   onSettled(() => {
     const lifetime = new AbortController();
     onDeviceWake(reload, lifetime.signal);

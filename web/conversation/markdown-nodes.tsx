@@ -2,7 +2,7 @@ import { Dynamic, type JSX } from "@solidjs/web";
 import { Image } from "lucide";
 import type { MarkedToken, Token, Tokens } from "marked";
 import { Icon } from "../ui/icon.tsx";
-import { CopyButton } from "./copy-button.tsx";
+import { CodeBlock } from "./code-block.tsx";
 import { safeHref } from "./markdown-pieces.ts";
 
 /** The lexer leaves these to an HTML parser, and none is ever given a model's words. Rarer ones stay as written. */
@@ -102,17 +102,5 @@ function tableOf({ header, rows }: Tokens.Table): JSX.Element {
         </tbody>
       </table>
     </div>
-  );
-}
-
-export function CodeBlock(props: { text: string; language?: string }): JSX.Element {
-  return (
-    <figure class="code-block">
-      <figcaption>
-        <span class="truncate">{props.language?.trim().split(" ", 1)[0]}</span>
-        <CopyButton label="Copy the code" text={props.text} />
-      </figcaption>
-      <pre>{props.text}</pre>
-    </figure>
   );
 }

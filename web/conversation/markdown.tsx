@@ -2,7 +2,8 @@ import "./markdown.css";
 import type { JSX } from "@solidjs/web";
 import type { Token } from "marked";
 import { createMemo, createSignal, For, Match, onCleanup, Show, Switch } from "solid-js";
-import { CodeBlock, nodeOf } from "./markdown-nodes.tsx";
+import { CodeBlock } from "./code-block.tsx";
+import { nodeOf } from "./markdown-nodes.tsx";
 import { lexProse, splitMarkdown } from "./markdown-pieces.ts";
 
 /** However many texts arrive together, the browser gets its turn after this long. */

@@ -1,10 +1,12 @@
 import "./git.css";
 import type { JSX } from "@solidjs/web";
-import { FolderGit2, GitBranch } from "lucide";
+import { FolderGit2, GitBranch, Plus } from "lucide";
 import { For, Show, useContext } from "solid-js";
 import type { Checkout } from "../../src/git/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { Answered, createQuery } from "../engine/query.tsx";
+import { SessionDialogsContext } from "../sessions/session-dialogs.tsx";
+import { IconButton } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Page } from "../ui/page.tsx";
 import { EmptyState } from "../ui/states.tsx";
@@ -14,6 +16,7 @@ import "./repositories-page.css";
 
 export default function RepositoriesPage(): JSX.Element {
   const engine = useContext(EngineContext);
+  const dialogs = useContext(SessionDialogsContext);
   const checkouts = createQuery<Checkout[]>(() => "api/git/repositories");
   return (
     <Page title="Git">
@@ -36,6 +39,11 @@ export default function RepositoriesPage(): JSX.Element {
                           .join(", ")}
                       </span>
                     </a>
+                    <IconButton
+                      icon={Plus}
+                      label={`Start a session in ${repo || "the workspace"}`}
+                      onClick={() => dialogs.open({ kind: "create", cwd: repo })}
+                    />
                   </li>
                 )}
               </For>

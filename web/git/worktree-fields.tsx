@@ -1,20 +1,21 @@
 import type { JSX } from "@solidjs/web";
-import { createSignal, Show } from "solid-js";
+import { Show } from "solid-js";
 import type { WorktreeSpec } from "../../src/sessions/worktree-model.ts";
-import { SelectField, TextField } from "../ui/field.tsx";
+import { CheckField, TextField } from "../ui/field.tsx";
 import type { Fields } from "../ui/submission.ts";
 
-export function WorktreeFields(): JSX.Element {
-  const [wanted, setWanted] = createSignal(false);
+export function WorktreeFields(props: { wanted: boolean; onChange(wanted: boolean): void }): JSX.Element {
   return (
     <>
-      <SelectField label="Work in" name="worktree" onChange={(event) => setWanted(event.currentTarget.value !== "")}>
-        <option value="">The directory itself</option>
-        <option value="new">A new git worktree</option>
-      </SelectField>
-      <Show when={wanted()}>
+      <CheckField
+        label="Work in a new git worktree"
+        name="worktree"
+        checked={props.wanted}
+        onChange={(event) => props.onChange(event.currentTarget.checked)}
+      />
+      <Show when={props.wanted}>
         <div class="field-pair">
-          <TextField label="Branch" name="branch" class="mono" placeholder="Automatic" />
+          <TextField label="Branch" name="branch" class="mono" placeholder="From the name" />
           <TextField label="Base" name="base" class="mono" placeholder="HEAD" />
         </div>
       </Show>

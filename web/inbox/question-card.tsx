@@ -1,6 +1,7 @@
 import { Dynamic, type JSX } from "@solidjs/web";
 import { type Component, createEffect, createMemo, For, Match, Show, Switch } from "solid-js";
 import type { InboxItem } from "../../src/inbox/model.ts";
+import { DenialReason } from "../chat/denial-reason.tsx";
 import { routeOfAsker } from "../chat/links.ts";
 import { Button } from "../ui/button.tsx";
 import { createDraft } from "../ui/draft.ts";
@@ -99,6 +100,7 @@ export function QuestionCard(props: QuestionCardProps): JSX.Element {
         />
       </Show>
       <OptionButtons item={props.item} answering={answering} closed={!props.open} />
+      <DenialReason item={props.item} open={props.open} answering={answering} />
       <Show when={props.open ? answering.problem() : unfinished()}>
         <Notice
           tone="danger"

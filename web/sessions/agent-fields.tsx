@@ -1,11 +1,14 @@
 import type { JSX } from "@solidjs/web";
+import { History } from "lucide";
 import { createSignal, Show, useContext } from "solid-js";
 import type { Role } from "../../src/sessions/agent-model.ts";
 import { briefOf } from "../../src/sessions/brief.ts";
 import type { SessionSpec } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
+import { Button } from "../ui/button.tsx";
 import type { Draft } from "../ui/draft.ts";
 import { SelectField, TextAreaField, TextField } from "../ui/field.tsx";
+import { hasKeyboard } from "../ui/send-key.ts";
 import { Notice } from "../ui/states.tsx";
 import type { Fields } from "../ui/submission.ts";
 import { UnattendedFields, unattendedSpecFrom } from "./unattended-fields.tsx";
@@ -26,18 +29,28 @@ export function agentSpecFrom(fields: Fields): Omit<SessionSpec, "name"> {
   };
 }
 
-export function TaskField(props: { draft: Draft }): JSX.Element {
+export function TaskField(props: { draft: Draft; last?: string }): JSX.Element {
   return (
-    <TextAreaField
-      label="Task"
-      name="task"
-      value={props.draft.text()}
-      onInput={(event) => props.draft.set(event.currentTarget.value)}
-      placeholder="What should it do? Leave this empty to start at its prompt."
-      onKeyDown={(event) => {
-        if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.form?.requestSubmit();
-      }}
-    />
+    <div class="task-field">
+      <TextAreaField
+        label="Task"
+        name="task"
+        autofocus={hasKeyboard()}
+        value={props.draft.text()}
+        onInput={(event) => props.draft.set(event.currentTarget.value)}
+        placeholder="What should it do? Leave this empty to start at its prompt."
+        onKeyDown={(event) => {
+          if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.form?.requestSubmit();
+        }}
+      />
+      <Show when={!props.draft.text() && props.last}>
+        {(last) => (
+          <Button variant="ghost" icon={History} onClick={() => props.draft.set(last())}>
+            <span class="truncate">Again: {last()}</span>
+          </Button>
+        )}
+      </Show>
+    </div>
   );
 }
 
@@ -46,10 +59,6 @@ export function AgentOptions(): JSX.Element {
   const [mode, setMode] = createSignal("");
   return (
     <>
-      <div class="field-pair">
-        <TextField label="Model" name="model" placeholder="Its default" />
-        <TextField label="Effort" name="effort" placeholder="Such as high" />
-      </div>
       <SelectField
         label="Permission mode"
         name="permission_mode"

@@ -1,7 +1,8 @@
+import "./new-session-dialog.css";
 import { useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { split } from "shlex";
-import { createSignal, For, Show, useContext } from "solid-js";
+import { createSignal, For, Show, untrack, useContext } from "solid-js";
 import type { PublicConfig } from "../../src/server/status-model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { WorktreeFields, worktreeSpecFrom } from "../git/worktree-fields.tsx";
@@ -11,30 +12,51 @@ import { createDraft } from "../ui/draft.ts";
 import { SelectField, TextField } from "../ui/field.tsx";
 import type { Fields } from "../ui/submission.ts";
 import { AgentOptions, agentSpecFrom, TaskField } from "./agent-fields.tsx";
+import { DirectoryField } from "./directory-field.tsx";
+import { RecentStarts, type Start } from "./recent-starts.ts";
 
 type Template = PublicConfig["session_templates"][number];
 
-const LAST_TEMPLATE_KEY = "vogt.template";
+const MAX_SUGGESTED_NAME = 40;
+const EFFORTS = ["low", "medium", "high"];
 
-export function NewSessionDialog(props: { onClose: () => void }): JSX.Element {
+/** The first line, cut between words. */
+function opening(text: string): string {
+  const line =
+    text
+      .trim()
+      .split("\n", 1)[0]
+      ?.replace(/\s+/g, " ")
+      .replace(/[.: ]+$/, "") ?? "";
+  const characters = [...line];
+  if (characters.length <= MAX_SUGGESTED_NAME) return line;
+  return characters
+    .slice(0, MAX_SUGGESTED_NAME + 1)
+    .join("")
+    .replace(/ \S*$|.$/u, "");
+}
+
+/** Opens on the last start's choices, or on those last made in `cwd`. */
+export function NewSessionDialog(props: { cwd?: string; onClose: () => void }): JSX.Element {
   const engine = useContext(EngineContext);
   const navigate = useNavigate();
-  const [name, setName] = createSignal("");
-  const [templateName, setTemplateName] = createSignal(localStorage.getItem(LAST_TEMPLATE_KEY));
-  const [cwd, setCwd] = createSignal("");
+  const recent = new RecentStarts(engine.client);
+  const asLastIn = (cwd: string, otherwise: Start): Start => recent.latestIn(cwd) ?? { ...otherwise, cwd };
+  const [chosen, setChosen] = createSignal(untrack(() => asLastIn(props.cwd ?? recent.latest.cwd, recent.latest)));
+  const choose = (change: Partial<Start>): void => void setChosen((before) => ({ ...before, ...change }));
   const [command, setCommand] = createSignal("");
   const task = createDraft(() => "task");
 
   const templates = (): Template[] => engine.config()?.session_templates ?? [];
   const template = (): Template | undefined =>
-    templates().find((each) => each.name === templateName()) ?? templates()[0];
+    templates().find((each) => each.name === chosen().template) ?? templates()[0];
   const isAgent = (): boolean => template()?.tags.includes("agent") ?? false;
-  const workspace = (): string => engine.auth()?.storage?.workspace_root ?? "the workspace";
+  const cwd = (): string => chosen().cwd.trim();
 
   function suggestedName(): string {
     const program = template()?.name.replace(/ \(protected\)$/, "") ?? "Shell";
-    const folder = cwd().trim().split("/").findLast(Boolean);
-    const base = isAgent() ? [program, folder].filter(Boolean).join(" in ") : command().trim().slice(0, 40) || program;
+    const folder = cwd().split("/").findLast(Boolean);
+    const base = opening(isAgent() ? task.text() : command()) || [program, folder].filter(Boolean).join(" in ");
     const taken = new Set(engine.sessions.list.map((session) => session.name));
     let candidate = base;
     for (let copy = 2; taken.has(candidate); copy++) candidate = `${base} ${copy}`;
@@ -45,26 +67,32 @@ export function NewSessionDialog(props: { onClose: () => void }): JSX.Element {
     const argv = split(fields("command"));
     const size = estimateSize();
     const { id } = await engine.sessions.create({
-      name: name().trim() || suggestedName(),
-      cwd: cwd().trim() || (template()?.cwd ?? undefined),
+      name: fields("name").trim() || suggestedName(),
+      cwd: cwd() || (template()?.cwd ?? undefined),
       ...(argv.length > 0 ? { command: argv, env: template()?.env } : { template: template()?.name }),
       ...agentSpecFrom(fields),
       worktree: worktreeSpecFrom(fields),
       ...size,
     });
+    recent.add({ ...chosen(), cwd: cwd(), template: template()?.name ?? "", task: fields("task").trim() });
     if (isAgent()) task.set("");
-    localStorage.setItem(LAST_TEMPLATE_KEY, template()?.name ?? "");
     rememberOwnSize(id, size);
     navigate(`/t/${id}`);
   }
 
   return (
-    <Dialog title="New session" action="Start" onSubmit={create} onClose={props.onClose}>
-      <TextField label="Name" placeholder={suggestedName()} onInput={(event) => setName(event.currentTarget.value)} />
+    <Dialog title="New session" action="Start" mostlyFilled onSubmit={create} onClose={props.onClose}>
+      <DirectoryField
+        value={chosen().cwd}
+        placeholder={template()?.cwd ?? "The whole workspace"}
+        recent={recent.directories}
+        onInput={(typed) => choose({ cwd: typed })}
+        onPick={(picked) => setChosen((before) => asLastIn(picked, before))}
+      />
       <SelectField
         label="Template"
-        hint={template()?.description}
-        onChange={(event) => setTemplateName(event.currentTarget.value)}
+        hint={isAgent() ? undefined : template()?.description}
+        onChange={({ currentTarget: { value } }) => choose({ template: value, ...recent.modelOf(value, cwd()) })}
       >
         <For each={templates()} keyed={false} fallback={<option>Shell</option>}>
           {(each) => (
@@ -74,17 +102,6 @@ export function NewSessionDialog(props: { onClose: () => void }): JSX.Element {
           )}
         </For>
       </SelectField>
-      <Show when={isAgent()}>
-        <TaskField draft={task} />
-      </Show>
-      <TextField
-        label="Directory"
-        class="mono"
-        placeholder={template()?.cwd ?? "Optional"}
-        hint={`Inside ${workspace()}`}
-        onInput={(event) => setCwd(event.currentTarget.value)}
-      />
-      <WorktreeFields />
       <Show
         when={isAgent()}
         fallback={
@@ -99,6 +116,29 @@ export function NewSessionDialog(props: { onClose: () => void }): JSX.Element {
           />
         }
       >
+        <div class="field-pair">
+          <TextField
+            label="Model"
+            name="model"
+            placeholder="Its default"
+            suggestions={recent.modelsOf(chosen().template)}
+            value={chosen().model}
+            onInput={(event) => choose({ model: event.currentTarget.value })}
+          />
+          <TextField
+            label="Effort"
+            name="effort"
+            placeholder="Its default"
+            suggestions={EFFORTS}
+            value={chosen().effort}
+            onInput={(event) => choose({ effort: event.currentTarget.value })}
+          />
+        </div>
+        <TaskField draft={task} last={recent.taskIn(cwd())} />
+      </Show>
+      <WorktreeFields wanted={chosen().worktree} onChange={(worktree) => choose({ worktree })} />
+      <TextField label="Name" name="name" placeholder={suggestedName()} />
+      <Show when={isAgent()}>
         <details class="more-fields">
           <summary>More</summary>
           <div>

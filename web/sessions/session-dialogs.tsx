@@ -30,7 +30,7 @@ const ROLES: (Choice & { value: Role })[] = [
 ];
 
 export type SessionAction = keyof typeof DIALOGS;
-type Request = { kind: "create" } | { kind: SessionAction; session: SessionSummary };
+type Request = { kind: "create"; cwd?: string } | { kind: SessionAction; session: SessionSummary };
 export type SessionDialogProps = { session: SessionSummary; onClose: () => void };
 
 export const SessionDialogsContext = createContext<{ open(request: Request): void }>();
@@ -44,7 +44,7 @@ export function SessionDialogs(props: { children: JSX.Element }): JSX.Element {
       {props.children}
       <Show when={request()} keyed>
         {(asked) => {
-          if (asked.kind === "create") return <NewSessionDialog onClose={close} />;
+          if (asked.kind === "create") return <NewSessionDialog cwd={asked.cwd} onClose={close} />;
           const Asked = DIALOGS[asked.kind];
           return <Asked session={asked.session} onClose={close} />;
         }}

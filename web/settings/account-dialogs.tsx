@@ -8,7 +8,7 @@ import { Dialog } from "../ui/dialog.tsx";
 import { TextField } from "../ui/field.tsx";
 import type { Fields } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
-import { ScopeField, strongest } from "./scopes.tsx";
+import { ScopeFields, scopesFrom } from "./scopes.tsx";
 
 export const USERS_PATH = "api/auth/users";
 
@@ -33,14 +33,14 @@ export function NewAccountDialog(props: ListProps): JSX.Element {
       username: fields("username"),
       display_name: fields("name").trim() || undefined,
       password: newPassword(fields),
-      scopes: [fields("scope")],
+      scopes: scopesFrom(fields),
     });
   return (
     <Dialog title="New account" action="Create account" onSubmit={create} onClose={props.onClose}>
       <TextField label="Username" name="username" required />
       <TextField label="Full name" name="name" placeholder="Optional" maxlength={100} />
       <NewPasswordFields label="Password" />
-      <ScopeField initial={props.users.reply()?.length === 0 ? "admin" : "work.write"} />
+      <ScopeFields initial={[props.users.reply()?.length === 0 ? "admin" : "work.write"]} />
     </Dialog>
   );
 }
@@ -49,9 +49,9 @@ function EditDialog(props: AccountProps): JSX.Element {
   const engine = useContext(EngineContext);
 
   async function save(fields: Fields): Promise<void> {
-    // An untouched choice must not drop the further scopes of an account that has several.
-    const keepsScopes = props.own || fields("scope") === strongest(props.user.scopes);
-    await change(props, "PATCH", { display_name: fields("name"), scopes: keepsScopes ? undefined : [fields("scope")] });
+    const scopes = scopesFrom(fields);
+    const keepsScopes = props.own || String(scopes.toSorted()) === String(props.user.scopes.toSorted());
+    await change(props, "PATCH", { display_name: fields("name"), scopes: keepsScopes ? undefined : scopes });
     if (props.own) await engine.refresh();
   }
 
@@ -59,7 +59,7 @@ function EditDialog(props: AccountProps): JSX.Element {
     <Dialog title={`Edit ${props.user.username}`} action="Save" onSubmit={save} onClose={props.onClose}>
       <TextField label="Full name" name="name" defaultValue={props.user.display_name} maxlength={100} required />
       <Show when={!props.own}>
-        <ScopeField initial={strongest(props.user.scopes) ?? "read"} />
+        <ScopeFields initial={props.user.scopes} />
       </Show>
     </Dialog>
   );

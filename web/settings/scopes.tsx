@@ -2,7 +2,9 @@ import type { JSX } from "@solidjs/web";
 import { For } from "solid-js";
 import type { Scope } from "../../src/platform/access.ts";
 import { type Choice, ChoiceField } from "../ui/choice-field.tsx";
+import { CheckField } from "../ui/field.tsx";
 import { Badge } from "../ui/status.tsx";
+import type { Fields } from "../ui/submission.ts";
 
 const SHELL = "Uses every session. This is a shell on the machine.";
 
@@ -14,27 +16,53 @@ const SCOPES: Record<Scope, Omit<Choice, "value">> = {
   admin: { label: "Admin", hint: "Also accounts, everyone's tokens and the audit log." },
 };
 
-/** The other two add nothing without a core, so they are offered only where they are held already. */
+const ALL = Object.keys(SCOPES) as Scope[];
+
+/** The other two add nothing without a core, so they are kept out of the way. */
 const USUAL: Scope[] = ["read", "work.write", "admin"];
 
 /** The one of `held` that gives the most. */
-export function strongest(held: readonly string[]): Scope | undefined {
-  return (Object.keys(SCOPES) as Scope[]).findLast((scope) => held.includes(scope));
+function strongest(held: readonly string[]): Scope | undefined {
+  return ALL.findLast((scope) => held.includes(scope));
 }
 
 /** What the holder of `held` may put on a token. */
 export function grantable(held: readonly string[]): Scope[] {
-  if (held.includes("admin")) return USUAL;
+  if (held.includes("admin")) return ALL;
   return [...(held as Scope[]), ...(strongest(held) === "writeback" ? [] : (["read"] as const))];
 }
 
-/** Each scope includes those before it, so one is enough. The field's name is "scope". */
-export function ScopeField(props: { offered?: Scope[]; initial: Scope }): JSX.Element {
+/** Here each scope includes those before it, so one is enough. A client may look for another by name. */
+export function ScopeFields(props: { offered?: Scope[]; initial: readonly string[] }): JSX.Element {
+  const offered = (): Scope[] => ALL.filter((scope) => props.offered?.includes(scope) ?? true);
+  const main = (): Scope => strongest(props.initial) ?? "read";
   const choices = (): Choice[] =>
-    Object.entries(SCOPES)
-      .filter(([scope]) => scope === props.initial || (props.offered ?? USUAL).includes(scope as Scope))
-      .map(([value, described]) => ({ value, ...described }));
-  return <ChoiceField label="Access" name="scope" choices={choices()} initial={props.initial} />;
+    offered()
+      .filter((scope) => scope === main() || USUAL.includes(scope))
+      .map((value) => ({ value, ...SCOPES[value] }));
+  return (
+    <>
+      <ChoiceField label="Access" name="scope" choices={choices()} initial={main()} />
+      <details class="more-fields" open={props.initial.length > 1}>
+        <summary>Further scopes</summary>
+        <div>
+          <For each={offered().filter((scope) => scope !== "admin")}>
+            {(scope) => (
+              <CheckField
+                label={scope}
+                name={`also-${scope}`}
+                defaultChecked={scope !== main() && props.initial.includes(scope)}
+              />
+            )}
+          </For>
+        </div>
+      </details>
+    </>
+  );
+}
+
+export function scopesFrom(fields: Fields): Scope[] {
+  return ALL.filter((scope) => fields("scope") === scope || fields(`also-${scope}`));
 }
 
 export function ScopeBadges(props: { scopes: readonly string[] }): JSX.Element {

@@ -11,7 +11,7 @@ import { Panel } from "../ui/panel.tsx";
 import { SecretDialog } from "../ui/secret-dialog.tsx";
 import type { Fields } from "../ui/submission.ts";
 import { CredentialList, makerOf } from "./credentials.tsx";
-import { grantable, ScopeBadges, ScopeField } from "./scopes.tsx";
+import { grantable, ScopeBadges, ScopeFields, scopesFrom } from "./scopes.tsx";
 
 export const TOKENS_PATH = "api/auth/tokens";
 
@@ -26,7 +26,7 @@ export function TokensSection(): JSX.Element {
   async function create(fields: Fields): Promise<string> {
     const { secret } = await tokens.change<NewToken>("POST", TOKENS_PATH, {
       name: fields("name"),
-      scopes: [fields("scope")],
+      scopes: scopesFrom(fields),
       actor_kind: fields("actor"),
       expires_in_s: expiresInSeconds(fields),
     });
@@ -61,7 +61,7 @@ export function TokensSection(): JSX.Element {
       <Show when={creating()}>
         <SecretDialog title="New API token" noun="token" create={create} onClose={() => setCreating(false)}>
           <TextField label="Name" name="name" placeholder="What will use it" maxlength={100} required />
-          <ScopeField offered={offered()} initial={offered().includes("read") ? "read" : "writeback"} />
+          <ScopeFields offered={offered()} initial={[offered().includes("read") ? "read" : "writeback"]} />
           <SelectField
             label="Acts as"
             name="actor"

@@ -2,6 +2,7 @@ import "./dialog.css";
 import type { JSX } from "@solidjs/web";
 import { createEffect, createUniqueId, onSettled, Show } from "solid-js";
 import { Button } from "./button.tsx";
+import { hasKeyboard } from "./send-key.ts";
 import { Notice } from "./states.tsx";
 import { createSubmission, type Fields } from "./submission.ts";
 
@@ -10,6 +11,8 @@ type DialogProps = {
   /** The label of the button that submits. */
   action: string;
   destructive?: boolean;
+  /** Its fields seldom need typing, so it opens without raising a touch screen's keyboard. */
+  mostlyFilled?: boolean;
   /** The dialog closes when this resolves, and shows the error when it rejects. Without it there is no Cancel. */
   onSubmit?: (fields: Fields) => Promise<unknown>;
   onClose: () => void;
@@ -31,7 +34,9 @@ export function Dialog(props: DialogProps): JSX.Element {
   return (
     <dialog ref={dialog} class="dialog" aria-labelledby={titleId} onClose={() => props.onClose()}>
       <form onSubmit={submission.onSubmit}>
-        <h2 id={titleId}>{props.title}</h2>
+        <h2 id={titleId} tabindex={props.mostlyFilled && !hasKeyboard() ? -1 : undefined}>
+          {props.title}
+        </h2>
         {props.children}
         <Show when={submission.error()}>{(error) => <Notice tone="danger">{error()}</Notice>}</Show>
         <footer>

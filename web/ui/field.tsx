@@ -1,7 +1,7 @@
 import "./field.css";
 import type { JSX } from "@solidjs/web";
 import { ChevronDown } from "lucide";
-import { createUniqueId, omit, Show } from "solid-js";
+import { createUniqueId, For, omit, Show } from "solid-js";
 import { Icon } from "./icon.tsx";
 
 type Labelled = { label: string; hint?: string; error?: string };
@@ -35,7 +35,9 @@ function Field(props: Labelled & { id: string; children: JSX.Element }): JSX.Ele
 }
 
 /** What people type here is names, paths and commands, so nothing is corrected or capitalised. */
-export function TextField(props: Labelled & JSX.InputHTMLAttributes<HTMLInputElement>): JSX.Element {
+export function TextField(
+  props: Labelled & { suggestions?: string[] } & JSX.InputHTMLAttributes<HTMLInputElement>,
+): JSX.Element {
   const id = createUniqueId();
   return (
     <Field id={id} label={props.label} hint={props.hint} error={props.error}>
@@ -45,9 +47,15 @@ export function TextField(props: Labelled & JSX.InputHTMLAttributes<HTMLInputEle
         autocapitalize="off"
         autocorrect="off"
         spellcheck="false"
+        list={props.suggestions?.length ? `${id}-suggestions` : undefined}
         {...described(id, props)}
-        {...omit(props, "label", "hint", "error")}
+        {...omit(props, "label", "hint", "error", "suggestions")}
       />
+      <Show when={props.suggestions?.length}>
+        <datalist id={`${id}-suggestions`}>
+          <For each={props.suggestions}>{(value) => <option value={value} />}</For>
+        </datalist>
+      </Show>
     </Field>
   );
 }

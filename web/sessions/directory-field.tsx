@@ -1,0 +1,58 @@
+import type { JSX } from "@solidjs/web";
+import { Folder, FolderGit2 } from "lucide";
+import { createMemo, For, Show, useContext } from "solid-js";
+import type { Checkout } from "../../src/git/model.ts";
+import { EngineContext } from "../engine/engine.ts";
+import { createQuery } from "../engine/query.tsx";
+import { Button } from "../ui/button.tsx";
+import { TextField } from "../ui/field.tsx";
+
+const MAX_SHORTCUTS = 6;
+
+type DirectoryFieldProps = {
+  value: string;
+  placeholder: string;
+  /** Offered before the workspace's other repositories. */
+  recent: string[];
+  onInput(cwd: string): void;
+  onPick(cwd: string): void;
+};
+
+/** Any directory may be typed, and the likely ones take a tap. */
+export function DirectoryField(props: DirectoryFieldProps): JSX.Element {
+  const { auth } = useContext(EngineContext);
+  const checkouts = createQuery<Checkout[]>(() => "api/git/repositories");
+  const repositories = createMemo(() => checkouts.reply()?.flatMap(({ repo, linked }) => (linked ? [] : repo)) ?? []);
+  const known = createMemo(() => [...new Set([...props.recent, ...repositories()])]);
+  const workspace = (): string => auth()?.storage?.workspace_root ?? "the workspace";
+
+  return (
+    <div class="directory-field">
+      <TextField
+        label="Directory"
+        class="mono"
+        value={props.value}
+        placeholder={props.placeholder}
+        suggestions={known().filter(Boolean)}
+        hint={known().some(Boolean) ? undefined : `Inside ${workspace()}`}
+        onInput={(event) => props.onInput(event.currentTarget.value)}
+      />
+      <Show when={known().some(Boolean)}>
+        <fieldset class="shortcuts-row" aria-label="Repositories">
+          <For each={known().slice(0, MAX_SHORTCUTS)}>
+            {(cwd) => (
+              <Button
+                icon={repositories().includes(cwd) ? FolderGit2 : Folder}
+                title={cwd || workspace()}
+                aria-pressed={props.value.trim() === cwd ? "true" : "false"}
+                onClick={() => props.onPick(cwd)}
+              >
+                <span class="truncate">{cwd.split("/").findLast(Boolean) ?? "Workspace"}</span>
+              </Button>
+            )}
+          </For>
+        </fieldset>
+      </Show>
+    </div>
+  );
+}
