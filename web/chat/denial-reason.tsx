@@ -1,3 +1,4 @@
+import "./denial-reason.css";
 import type { JSX } from "@solidjs/web";
 import { createSignal, Show } from "solid-js";
 import type { InboxItem } from "../../src/inbox/model.ts";
@@ -19,11 +20,7 @@ export function DenialReason(props: { item: InboxItem; open: boolean; answering:
       : undefined;
   return (
     <Show when={props.open && props.answering.allowed() && denial()}>
-      <Button
-        variant="ghost"
-        style={{ "align-self": "start", "justify-self": "start" }}
-        onClick={() => setAsking(true)}
-      >
+      <Button variant="ghost" class="denial-reason" onClick={() => setAsking(true)}>
         Refuse with a reason…
       </Button>
       <Show when={asking()}>
