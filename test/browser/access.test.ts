@@ -37,7 +37,10 @@ test("a read-only account is offered nothing that it cannot use, and a terminal 
   await page.getByText("Read-only").waitFor();
   await page.getByRole("listitem").getByText("build").waitFor();
   expect(await page.getByRole("link").allTextContents()).toEqual(["Sessions", "Tasks", "Settings"]);
-  expect(await page.getByRole("button").allTextContents()).toEqual([new URL(engine.url).host]);
+  expect(await page.getByRole("button").allTextContents()).toEqual([
+    expect.stringMatching(/^Go to/),
+    new URL(engine.url).host,
+  ]);
 
   await page.goto(`${engine.url}/#/t/${id}`);
   await heading(page, "You cannot open terminals");

@@ -44,7 +44,7 @@ test("a sleeping terminal keeps its screen, leaves the engine alone, and comes b
   agent.act("say The last words");
   const page = await newPage();
   let sockets = 0;
-  page.on("websocket", () => sockets++);
+  page.on("websocket", (socket) => socket.url().endsWith("/attach") && sockets++);
   await page.clock.install();
   await signIn(page, engine, `/t/${agent.id}`);
   await terminalShows(page, "The last words");

@@ -9,6 +9,7 @@ import { ShareDialog } from "../sharing/share-dialog.tsx";
 import { type Choice, ChoiceField } from "../ui/choice-field.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { TextField } from "../ui/field.tsx";
+import { WorkspaceContext } from "../workspace/workspace.ts";
 import { BudgetDialog, HibernateDialog, WakeDialog } from "./fleet-dialogs.tsx";
 import { NewSessionDialog } from "./new-session-dialog.tsx";
 
@@ -137,11 +138,15 @@ function StopDialog(props: SessionDialogProps): JSX.Element {
   );
 }
 
-/** Gives a way to leave the page, if it is that of a session which is gone. */
+/** Gives a way to close the pane, or leave the page, of a session that is gone. */
 function useLeave(): (id: string) => void {
   const route = useLocation();
   const navigate = useNavigate();
-  return (id) => void (route.pathname.includes(id) && navigate("/sessions", { replace: true }));
+  const workspace = useContext(WorkspaceContext);
+  return (id) => {
+    if (workspace.current()) workspace.close([id]);
+    else if (route.pathname.includes(id)) navigate("/sessions", { replace: true });
+  };
 }
 
 function RemoveDialog(props: SessionDialogProps): JSX.Element {

@@ -1,9 +1,11 @@
 import { useLocation, useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
-import { ChevronsUpDown, Ellipsis, type IconNode, LogOut, Monitor, Moon, Plus, Sun } from "lucide";
-import { For, Show, useContext } from "solid-js";
-import type { SessionSummary } from "../../src/sessions/model.ts";
+import { ChevronsUpDown, Ellipsis, type IconNode, Keyboard, LogOut, Monitor, Moon, Plus, Search, Sun } from "lucide";
+import { createMemo, For, Show, useContext } from "solid-js";
 import { type Engine, EngineContext, nameOf } from "../engine/engine.ts";
+import { EnginesContext } from "../engine/engines.ts";
+import { CommandsContext } from "../palette/commands.ts";
+import { Keys } from "../palette/keys.tsx";
 import { SessionDialogsContext } from "../sessions/session-dialogs.tsx";
 import { ActivityDot, terminalHref } from "../sessions/session-labels.tsx";
 import { IconButton } from "../ui/button.tsx";
@@ -11,18 +13,20 @@ import { Icon, Logo } from "../ui/icon.tsx";
 import { Menu, MenuItem } from "../ui/menu.tsx";
 import { StatusDot } from "../ui/status.tsx";
 import type { Theme, ThemeSetting } from "../ui/theme.ts";
+import { dragSession } from "../workspace/dragging.ts";
+import { hinted, keysOf } from "../workspace/shortcuts.ts";
 import { navigationPath, PAGES } from "./pages.ts";
 
 export const NAV_PAGES = PAGES.flatMap(({ path, nav }) => (nav ? [{ path, ...nav }] : []));
 
-function offeredPages(engine: Engine): typeof NAV_PAGES {
+export function offeredPages(engine: Engine): typeof NAV_PAGES {
   return NAV_PAGES.filter(({ needs, isOn }) => (!needs || engine.can(needs)) && (!isOn || isOn(engine)));
 }
 
 /** With "More", as many as fit a phone. Later pages go into its menu. */
 const PHONE_TABS = 4;
 
-const THEMES: { theme: Theme; label: string; icon: IconNode }[] = [
+export const THEMES: { theme: Theme; label: string; icon: IconNode }[] = [
   { theme: "system", label: "System theme", icon: Monitor },
   { theme: "light", label: "Light", icon: Sun },
   { theme: "dark", label: "Dark", icon: Moon },
@@ -38,36 +42,47 @@ export type AccountControls = { theme: ThemeSetting; onSignOut: () => void };
 
 export function Sidebar(props: AccountControls): JSX.Element {
   const engine = useContext(EngineContext);
+  const engines = useContext(EnginesContext);
+  const commands = useContext(CommandsContext);
   const dialogs = useContext(SessionDialogsContext);
-  const live = (): SessionSummary[] => engine.sessions.list.filter((session) => session.alive);
   return (
     <nav class="sidebar" aria-label="Main">
       <div class="sidebar-brand">
         <Logo size={22} />
         <span>Vogt</span>
         <Show when={engine.can("sessions")}>
-          <IconButton icon={Plus} label="Start a session" onClick={() => dialogs.open({ kind: "create" })} />
+          <IconButton
+            icon={Plus}
+            {...hinted("Start a session", "newSession")}
+            onClick={() => dialogs.open({ kind: "create" })}
+          />
         </Show>
       </div>
+      <button
+        type="button"
+        class="sidebar-item sidebar-search"
+        aria-label="Go to anything"
+        onClick={() => commands.run("palette")}
+      >
+        <Icon of={Search} />
+        Go to
+        <Keys of={keysOf("palette")} />
+      </button>
       <For each={offeredPages(engine)}>
         {(page) => (
           <NavLink class="sidebar-item" href={`#${page.path}`}>
             <Icon of={page.icon} />
             {page.label}
-            <Count of={page.count?.(engine)} />
+            <Count of={page.count?.(engines)} />
           </NavLink>
         )}
       </For>
       <div class="sidebar-sessions">
-        <Show when={live().length > 0}>
-          <h2>Live</h2>
-        </Show>
-        <For each={live()}>
-          {(session) => (
-            <NavLink class="sidebar-item" href={terminalHref(engine, session.id)}>
-              <ActivityDot session={session} />
-              <span class="truncate">{session.name}</span>
-            </NavLink>
+        <For each={engines.list()}>
+          {(each) => (
+            <EngineContext value={each}>
+              <LiveSessions />
+            </EngineContext>
           )}
         </For>
       </div>
@@ -86,7 +101,32 @@ export function Sidebar(props: AccountControls): JSX.Element {
   );
 }
 
+function LiveSessions(): JSX.Element {
+  const engine = useContext(EngineContext);
+  const engines = useContext(EnginesContext);
+  const live = createMemo(() => engine.sessions.list.filter((session) => session.alive));
+  return (
+    <Show when={live().length > 0}>
+      <h2 class="truncate">{engines.list().length > 1 ? engine.client.baseUrl.host : "Live"}</h2>
+      <For each={live()}>
+        {(session) => (
+          <NavLink
+            class="sidebar-item"
+            href={terminalHref(engine, session.id)}
+            onDragStart={(event) => dragSession(event, session.id)}
+          >
+            <ActivityDot session={session} />
+            <span class="truncate">{session.name}</span>
+          </NavLink>
+        )}
+      </For>
+    </Show>
+  );
+}
+
 export function TabBar(props: AccountControls): JSX.Element {
+  const engines = useContext(EnginesContext);
+  const commands = useContext(CommandsContext);
   const engine = useContext(EngineContext);
   const navigate = useNavigate();
   const route = useLocation();
@@ -98,7 +138,7 @@ export function TabBar(props: AccountControls): JSX.Element {
           <NavLink class="tab" href={`#${page.path}`}>
             <Icon of={page.icon} size={22} />
             {page.label}
-            <Count of={page.count?.(engine)} />
+            <Count of={page.count?.(engines)} />
           </NavLink>
         )}
       </For>
@@ -114,6 +154,9 @@ export function TabBar(props: AccountControls): JSX.Element {
           </button>
         )}
       >
+        <MenuItem icon={Search} onSelect={() => commands.run("palette")}>
+          Go to…
+        </MenuItem>
         <For each={inMenu()}>
           {(page) => (
             <MenuItem icon={page.icon} onSelect={() => navigate(page.path)}>
@@ -135,17 +178,28 @@ function Count(props: { of?: number }): JSX.Element {
   );
 }
 
-function NavLink(props: { class: string; href?: string; children: JSX.Element }): JSX.Element {
+function NavLink(props: {
+  class: string;
+  href?: string;
+  onDragStart?: (event: DragEvent) => void;
+  children: JSX.Element;
+}): JSX.Element {
   const route = useLocation();
   const isCurrent = (): boolean => `#${navigationPath(route.pathname)}/`.startsWith(`${props.href}/`);
   return (
-    <a class={props.class} href={props.href} aria-current={isCurrent() ? "page" : undefined}>
+    <a
+      class={props.class}
+      href={props.href}
+      aria-current={isCurrent() ? "page" : undefined}
+      onDragStart={(event) => props.onDragStart?.(event)}
+    >
       {props.children}
     </a>
   );
 }
 
 function AccountItems(props: AccountControls): JSX.Element {
+  const commands = useContext(CommandsContext);
   const engine = useContext(EngineContext);
   return (
     <>
@@ -165,6 +219,11 @@ function AccountItems(props: AccountControls): JSX.Element {
         )}
       </For>
       <hr />
+      <Show when={matchMedia("(pointer: fine)").matches}>
+        <MenuItem icon={Keyboard} onSelect={() => commands.run("help")}>
+          Keyboard shortcuts
+        </MenuItem>
+      </Show>
       <MenuItem icon={LogOut} onSelect={props.onSignOut}>
         Sign out
       </MenuItem>

@@ -16,13 +16,15 @@ import {
 import { type Component, lazy } from "solid-js";
 import { AuditPage } from "../audit/audit-page.tsx";
 import type { Engine, Need } from "../engine/engine.ts";
+import type { Engines } from "../engine/engines.ts";
 import { InboxPage } from "../inbox/inbox-page.tsx";
 import { OversightPage } from "../oversight/oversight-page.tsx";
 import { SessionsPage } from "../sessions/sessions-page.tsx";
 import { SettingsPage } from "../settings/settings-page.tsx";
 import { FirstRunPage } from "../sign-in/first-run.tsx";
-import { TerminalPage } from "../terminal/terminal-page.tsx";
 import { UsagePage } from "../usage/usage-page.tsx";
+import { TerminalPage } from "../workspace/terminal-page.tsx";
+import { openQuestions } from "../workspace/waiting.ts";
 
 export type PageEntry = {
   path: string;
@@ -35,7 +37,7 @@ export type PageEntry = {
     icon: IconNode;
     needs?: Need /** For what an engine may not have set up. */;
     isOn?: (engine: Engine) => boolean;
-    count?: (engine: Engine) => number;
+    count?: (engines: Engines) => number;
   };
 };
 
@@ -46,12 +48,11 @@ export const PAGES: PageEntry[] = [
   {
     path: "/",
     component: InboxPage,
-    nav: { label: "Inbox", icon: Inbox, needs: "sessions", count: ({ inbox }) => inbox.items.length },
+    nav: { label: "Inbox", icon: Inbox, needs: "sessions", count: (engines) => openQuestions(engines).length },
   },
   { path: "/inbox/:id", component: InboxPage },
   { path: "/oversight", component: OversightPage, nav: { label: "Oversight", icon: LayoutGrid, needs: "sessions" } },
   { path: "/sessions", component: SessionsPage, nav: { label: "Sessions", icon: SquareTerminal } },
-  // Not lazy: its code could not be fetched while the engine is away, or after an upgrade.
   { path: "/t/:id", component: TerminalPage },
   { path: "/usage/:id", component: UsagePage },
   {

@@ -3,11 +3,17 @@ import { useLocation } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { createEffect, createMemo, Errored, Loading, onSettled, Show, useContext } from "solid-js";
 import { EngineContext } from "../engine/engine.ts";
+import { EnginesContext } from "../engine/engines.ts";
 import { linkWorker } from "../notifications/worker-link.ts";
+import { CommandsContext, createCommands } from "../palette/commands.ts";
+import { Overlays } from "../palette/overlays.tsx";
 import { SessionDialogs } from "../sessions/session-dialogs.tsx";
 import { WaitingContext } from "../ui/page.tsx";
 import { ErrorState, LoadingState, Notice } from "../ui/states.tsx";
 import { messageOf } from "../ui/submission.ts";
+import { openQuestions } from "../workspace/waiting.ts";
+import { createWorkspace, WorkspaceContext } from "../workspace/workspace.ts";
+import { WorkspaceView } from "../workspace/workspace-view.tsx";
 import { type AccountControls, NAV_PAGES, Sidebar, TabBar } from "./navigation.tsx";
 import { navigationPath } from "./pages.ts";
 import { WayBackContext } from "./way-back.ts";
@@ -19,9 +25,12 @@ export function Shell(props: AccountControls & { children: JSX.Element }): JSX.E
   const wayBack = createMemo<string>((before = "#/") =>
     onListedPage() ? `#${navigationPath(route.pathname)}` : before,
   );
-  const waiting = createMemo(() => engine.inbox.items.length);
+  const engines = useContext(EnginesContext);
+  const workspace = createWorkspace();
+  const commands = createCommands(workspace);
+  const waiting = createMemo(() => openQuestions(engines).length);
   createEffect(
-    () => (engine.inbox.loaded() ? waiting() : undefined),
+    () => (engines.list().some(({ inbox }) => inbox.loaded()) ? waiting() : undefined),
     (count) => void (count !== undefined && setAppBadge(count)),
   );
   onSettled(() => () => setAppBadge(0));
@@ -29,28 +38,36 @@ export function Shell(props: AccountControls & { children: JSX.Element }): JSX.E
   onSettled(() => linkWorker(engine));
 
   return (
-    <SessionDialogs>
-      <div class="shell">
-        <Sidebar theme={props.theme} onSignOut={props.onSignOut} />
-        <main class="shell-main">
-          <Show when={engine.connection() === "offline" && onListedPage()}>
-            <Notice tone="warning" bar>
-              The engine cannot be reached. Reconnecting…
-            </Notice>
-          </Show>
-          <Errored fallback={(error) => <PageFailure error={error()} />}>
-            <WaitingContext value={waiting}>
+    <WorkspaceContext value={workspace}>
+      <CommandsContext value={commands}>
+        <SessionDialogs>
+          <div class="shell">
+            <Sidebar theme={props.theme} onSignOut={props.onSignOut} />
+            <main class="shell-main">
+              <Show when={engine.connection() === "offline" && onListedPage()}>
+                <Notice tone="warning" bar>
+                  The engine cannot be reached. Reconnecting…
+                </Notice>
+              </Show>
               <WayBackContext value={wayBack}>
-                <Loading fallback={<LoadingState />}>{props.children}</Loading>
+                <Errored fallback={(error) => <PageFailure error={error()} />}>
+                  <WorkspaceView />
+                </Errored>
+                <Errored fallback={(error) => <PageFailure error={error()} />}>
+                  <WaitingContext value={waiting}>
+                    <Loading fallback={<LoadingState />}>{props.children}</Loading>
+                  </WaitingContext>
+                </Errored>
               </WayBackContext>
-            </WaitingContext>
-          </Errored>
-        </main>
-        <Show when={onListedPage()}>
-          <TabBar theme={props.theme} onSignOut={props.onSignOut} />
-        </Show>
-      </div>
-    </SessionDialogs>
+            </main>
+            <Show when={onListedPage()}>
+              <TabBar theme={props.theme} onSignOut={props.onSignOut} />
+            </Show>
+          </div>
+          <Overlays theme={props.theme} />
+        </SessionDialogs>
+      </CommandsContext>
+    </WorkspaceContext>
   );
 }
 

@@ -17,7 +17,7 @@ export function sameSize(a: Size | undefined, b: Size | undefined): boolean {
 export function estimateSize(): Size {
   const width = document.querySelector("main")?.clientWidth ?? innerWidth;
   const touch = matchMedia("(pointer: coarse)").matches;
-  const margins = touch ? { x: 22, y: 123 } : { x: 30, y: 82 };
+  const margins = touch ? { x: 22, y: 123 } : { x: 30, y: 120 };
   return clampSize({
     cols: Math.floor((width - margins.x) / (FONT_SIZE_PX * 0.6)),
     rows: Math.floor((innerHeight - margins.y) / (FONT_SIZE_PX * 1.31)),

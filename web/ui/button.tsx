@@ -29,7 +29,7 @@ export function IconButton(props: ButtonProps & { icon: IconNode; label: string 
       {...omit(props, "label")}
       class={["button-square", props.class]}
       aria-label={props.label}
-      title={props.label}
+      title={props.title ?? props.label}
     />
   );
 }

@@ -17,15 +17,20 @@ type PageProps = {
 /** How many questions wait, for the tab's title. */
 export const WaitingContext = createContext<Accessor<number>>(() => 0);
 
-/** The frame of every page: a header that stays, and a body that scrolls. */
-export function Page(props: PageProps): JSX.Element {
+/** Names the browser's tab, after the count of what waits. */
+export function showTitle(name: Accessor<string>): void {
   const waiting = useContext(WaitingContext);
   createEffect(
-    () => (waiting() > 0 ? `(${waiting()}) ${props.title}` : props.title),
+    () => (waiting() > 0 ? `(${waiting()}) ${name()}` : name()),
     (title) => {
       document.title = `${title} · Vogt`;
     },
   );
+}
+
+/** The frame of every page: a header that stays, and a body that scrolls. */
+export function Page(props: PageProps): JSX.Element {
+  showTitle(() => props.title);
   return (
     <div class="page">
       <header class="page-header">

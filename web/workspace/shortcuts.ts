@@ -50,3 +50,8 @@ export function keysOf(shortcut: Shortcut): string[] {
   if (!IS_MAC) return ["Ctrl", "Shift", KEYS[shortcut]];
   return shortcut === "palette" ? ["⌘", KEYS.palette] : ["⌃", "⇧", KEYS[shortcut]];
 }
+
+/** A button's label, and a tooltip that teaches its shortcut. */
+export function hinted(label: string, shortcut: Shortcut): { label: string; title: string } {
+  return { label, title: `${label} (${keysOf(shortcut).join(IS_MAC ? "" : "+")})` };
+}

@@ -1,0 +1,81 @@
+import { useLocation, useNavigate } from "@solidjs/router";
+import { type Accessor, createContext, createSignal, onSettled, useContext } from "solid-js";
+import { EnginesContext } from "../engine/engines.ts";
+import { ToastContext } from "../ui/toast.tsx";
+import { type Shortcut, shortcutOf } from "../workspace/shortcuts.ts";
+import { placesWaiting } from "../workspace/waiting.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+/** What the palette is open for: anything, a session to show, or one to put beside the current one. */
+export type Purpose = "anything" | "tab" | "right" | "below";
+export type Overlay = Purpose | "help" | "newSession";
+
+export type Commands = {
+  run(shortcut: Shortcut): void;
+  choose(purpose: Purpose): void;
+  overlay: Accessor<Overlay | undefined>;
+  /** Does nothing if another overlay has taken this one's place. */
+  dismiss(overlay: Overlay): void;
+};
+
+export const CommandsContext = createContext<Commands>();
+
+/** What the shortcuts do. It listens for them as long as the calling component lives. */
+export function createCommands(workspace: Workspace): Commands {
+  const engines = useContext(EnginesContext);
+  const toast = useContext(ToastContext);
+  const route = useLocation();
+  const navigate = useNavigate();
+  const [overlay, setOverlay] = createSignal<Overlay>();
+
+  function nextWaiting(): void {
+    const places = placesWaiting(engines);
+    const next = places[(places.indexOf(route.pathname) + 1) % places.length];
+    if (next === undefined) toast("Nothing is waiting for you.", "success");
+    else if (next === route.pathname) toast("Nothing else is waiting for you.", "success");
+    else navigate(next, { replace: workspace.current() !== undefined && next.startsWith("/t/") });
+  }
+
+  function split(side: "right" | "below"): void {
+    if (workspace.current() && !workspace.narrow() && workspace.checkRoom()) setOverlay(side);
+  }
+
+  const actions: Record<Shortcut, () => unknown> = {
+    palette: () => setOverlay("anything"),
+    help: () => setOverlay("help"),
+    newSession: () => engines.current().can("sessions") && setOverlay("newSession"),
+    nextWaiting,
+    previousTab: () => workspace.stepTab(-1),
+    nextTab: () => workspace.stepTab(1),
+    splitRight: () => split("right"),
+    splitBelow: () => split("below"),
+    nextPane: workspace.nextPane,
+    close: () => workspace.close([workspace.current() ?? ""]),
+  };
+
+  function onKeyDown(event: KeyboardEvent): void {
+    const typing = (event.target as Element).closest("input, textarea, select, [contenteditable]");
+    const shortcut = shortcutOf(event) ?? (event.key === "?" && !typing ? "help" : undefined);
+    if (!shortcut) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (event.repeat) return;
+    const dialog = document.querySelector<HTMLDialogElement>("dialog:modal");
+    if (!dialog) actions[shortcut]();
+    else if (overlay() === (shortcut === "palette" ? "anything" : shortcut) && shortcut !== "newSession")
+      dialog.close();
+  }
+
+  onSettled(() => {
+    // Capturing gets there before the file editor, which has its own use for some of these.
+    addEventListener("keydown", onKeyDown, true);
+    return () => removeEventListener("keydown", onKeyDown, true);
+  });
+
+  return {
+    run: (shortcut) => void actions[shortcut](),
+    choose: setOverlay,
+    overlay,
+    dismiss: (closed) => void setOverlay((now) => (now === closed ? undefined : now)),
+  };
+}
