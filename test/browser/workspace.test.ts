@@ -102,6 +102,7 @@ test("tabs and splits are arranged by keyboard and mouse, survive a reload, and 
   page.on("websocket", (socket) => attached.push(socket.url()));
   await pick(page, "K", "oversi");
   await heading(page, "Oversight");
+  await chord(page, "X");
   await engine.api.type(web, "meanwhile");
   await page.goBack();
   await shows(page, "web", "meanwhile");
@@ -144,9 +145,11 @@ test("two windows keep their own tabs, through sessions that end, sleep or vanis
   expect(await page.locator("#injected").count()).toBe(0);
 
   const other = await page.context().newPage();
+  await other.addInitScript(() => Object.defineProperty(navigator, "platform", { value: "MacIntel" }));
   await other.goto(page.url());
   await tabsAre(other, [`ends · ${markup}`, "sleeps", "vanishes"]);
-  await pick(other, "K", "close other");
+  await other.keyboard.press("Meta+k");
+  await other.getByRole("option", { name: "Close the other tabs" }).click();
   await tabsAre(other, [`ends · ${markup}`]);
   await other.evaluate((key) => sessionStorage.setItem(key, '{"tabs":['), STORED);
   await other.reload();

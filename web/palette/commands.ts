@@ -2,13 +2,15 @@ import { useLocation, useNavigate } from "@solidjs/router";
 import { type Accessor, createContext, createSignal, onSettled, useContext } from "solid-js";
 import { EnginesContext } from "../engine/engines.ts";
 import { ToastContext } from "../ui/toast.tsx";
+import { sessionsIn } from "../workspace/layout.ts";
 import { type Shortcut, shortcutOf } from "../workspace/shortcuts.ts";
 import { placesWaiting } from "../workspace/waiting.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** What the palette is open for: anything, a session to show, or one to put beside the current one. */
 export type Purpose = "anything" | "tab" | "right" | "below";
-export type Overlay = Purpose | "help" | "newSession";
+/** An object for each opening: a dialog tells of its closing a frame late, when the next may be open already. */
+export type Overlay = { kind: Purpose | "help" | "newSession" };
 
 export type Commands = {
   run(shortcut: Shortcut): void;
@@ -27,6 +29,7 @@ export function createCommands(workspace: Workspace): Commands {
   const route = useLocation();
   const navigate = useNavigate();
   const [overlay, setOverlay] = createSignal<Overlay>();
+  const open = (kind: Overlay["kind"]): void => void setOverlay({ kind });
 
   function nextWaiting(): void {
     const places = placesWaiting(engines);
@@ -37,20 +40,20 @@ export function createCommands(workspace: Workspace): Commands {
   }
 
   function split(side: "right" | "below"): void {
-    if (workspace.current() && !workspace.narrow() && workspace.checkRoom()) setOverlay(side);
+    if (workspace.current() && !workspace.narrow() && workspace.checkRoom()) open(side);
   }
 
   const actions: Record<Shortcut, () => unknown> = {
-    palette: () => setOverlay("anything"),
-    help: () => setOverlay("help"),
-    newSession: () => engines.current().can("sessions") && setOverlay("newSession"),
+    palette: () => open("anything"),
+    help: () => open("help"),
+    newSession: () => engines.current().can("sessions") && open("newSession"),
     nextWaiting,
     previousTab: () => workspace.stepTab(-1),
     nextTab: () => workspace.stepTab(1),
     splitRight: () => split("right"),
     splitBelow: () => split("below"),
     nextPane: workspace.nextPane,
-    close: () => workspace.close([workspace.current() ?? ""]),
+    close: () => workspace.close(sessionsIn(workspace.current())),
   };
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -62,7 +65,7 @@ export function createCommands(workspace: Workspace): Commands {
     if (event.repeat) return;
     const dialog = document.querySelector<HTMLDialogElement>("dialog:modal");
     if (!dialog) actions[shortcut]();
-    else if (overlay() === (shortcut === "palette" ? "anything" : shortcut) && shortcut !== "newSession")
+    else if (overlay()?.kind === (shortcut === "palette" ? "anything" : shortcut) && shortcut !== "newSession")
       dialog.close();
   }
 
@@ -74,7 +77,7 @@ export function createCommands(workspace: Workspace): Commands {
 
   return {
     run: (shortcut) => void actions[shortcut](),
-    choose: setOverlay,
+    choose: open,
     overlay,
     dismiss: (closed) => void setOverlay((now) => (now === closed ? undefined : now)),
   };

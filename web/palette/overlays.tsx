@@ -19,9 +19,9 @@ export function Overlays(props: { theme: ThemeSetting }): JSX.Element {
       <Show when={commands.overlay()} keyed>
         {(overlay) => {
           const close = (): void => commands.dismiss(overlay);
-          if (overlay === "help") return <ShortcutHelp onClose={close} />;
-          if (overlay === "newSession") return <NewSessionDialog onClose={close} />;
-          return <Palette purpose={overlay} theme={props.theme} onClose={close} />;
+          if (overlay.kind === "help") return <ShortcutHelp onClose={close} />;
+          if (overlay.kind === "newSession") return <NewSessionDialog onClose={close} />;
+          return <Palette purpose={overlay.kind} theme={props.theme} onClose={close} />;
         }}
       </Show>
     </OnEngine>

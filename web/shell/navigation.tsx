@@ -164,6 +164,7 @@ export function TabBar(props: AccountControls): JSX.Element {
             </MenuItem>
           )}
         </For>
+        <hr />
         <AccountItems {...props} />
       </Menu>
     </nav>
@@ -205,10 +206,7 @@ function AccountItems(props: AccountControls): JSX.Element {
     <>
       <Show when={engine.auth()}>
         {(auth) => (
-          <>
-            <p class="menu-heading truncate">{nameOf(auth().identity)}</p>
-            <hr />
-          </>
+<p class="menu-heading truncate">{nameOf(auth().identity)}</p>
         )}
       </Show>
       <For each={THEMES}>
