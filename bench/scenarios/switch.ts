@@ -55,7 +55,8 @@ export const scenario: Scenario = {
         await page.locator(".xterm-rows", { hasText: String(log.lines.length - 1).padStart(8, "0") }).waitFor();
       }
       const samples: number[] = [];
-      for (let turn = 0; turn < SWITCHES; turn++) samples.push(await timeSwitch(page, engine, ids[turn % tabs] as string));
+      for (let turn = 0; turn < SWITCHES; turn++)
+        samples.push(await timeSwitch(page, engine, ids[turn % tabs] as string));
       return samples;
     }
 
@@ -63,7 +64,12 @@ export const scenario: Scenario = {
     const parked = await timeAmong(ALL_TABS);
     return [
       { label: `${ATTACHED_TABS} tabs, median`, value: median(attached), unit: "ms", target: { atMost: 50 } },
-      { label: `${ATTACHED_TABS} tabs, 95th percentile`, value: percentile(attached, 95), unit: "ms", goal: { atMost: 50 } },
+      {
+        label: `${ATTACHED_TABS} tabs, 95th percentile`,
+        value: percentile(attached, 95),
+        unit: "ms",
+        goal: { atMost: 50 },
+      },
       { label: `${ALL_TABS} tabs, median`, value: median(parked), unit: "ms", goal: { atMost: 50 } },
       { label: `${ALL_TABS} tabs, 95th percentile`, value: percentile(parked, 95), unit: "ms" },
     ];

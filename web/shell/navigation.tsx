@@ -204,11 +204,7 @@ function AccountItems(props: AccountControls): JSX.Element {
   const engine = useContext(EngineContext);
   return (
     <>
-      <Show when={engine.auth()}>
-        {(auth) => (
-<p class="menu-heading truncate">{nameOf(auth().identity)}</p>
-        )}
-      </Show>
+      <Show when={engine.auth()}>{(auth) => <p class="menu-heading truncate">{nameOf(auth().identity)}</p>}</Show>
       <For each={THEMES}>
         {({ theme, label, icon }) => (
           <MenuItem icon={icon} checked={props.theme.current() === theme} onSelect={() => props.theme.choose(theme)}>

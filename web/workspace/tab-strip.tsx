@@ -21,7 +21,12 @@ export function TabStrip(): JSX.Element {
   const commands = useContext(CommandsContext);
   return (
     <div class="tab-strip">
-      <div class="session-tabs" role="tablist" aria-label="Open sessions" onWheel={(event) => event.currentTarget.scrollBy(event.deltaY, 0)}>
+      <div
+        class="session-tabs"
+        role="tablist"
+        aria-label="Open sessions"
+        onWheel={(event) => event.currentTarget.scrollBy(event.deltaY, 0)}
+      >
         <For each={workspace.layout().tabs} keyed={(tab) => sessionsIn(tab)[0]}>
           {(tab, index) => <Tab tab={tab()} index={index()} />}
         </For>
