@@ -1,10 +1,11 @@
 import solid from "@solidjs/vite-plugin";
 import { defineConfig } from "vite";
+import { listBuildFiles } from "./offline/build-files.ts";
 
 export default defineConfig({
   base: "./",
   // The content security policy refuses a style attribute in a template.
-  plugins: [solid({ solid: { inlineStyles: false } })],
+  plugins: [solid({ solid: { inlineStyles: false } }), listBuildFiles()],
   build: {
     outDir: "../dist/web",
     emptyOutDir: true,

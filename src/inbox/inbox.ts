@@ -2,7 +2,8 @@ import type { Caller } from "../platform/access.ts";
 import { Bus } from "../platform/bus.ts";
 import { Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
-import { INBOX_KINDS, type InboxEvent, type InboxItem, type InboxReply } from "./model.ts";
+import type { InboxEvent, InboxItem, InboxReply } from "./model.ts";
+import { byUrgency } from "./urgency.ts";
 
 export type Question = {
   item: InboxItem;
@@ -25,9 +26,8 @@ export class Inbox {
 
   /** Those for one caller, or else all of them. */
   list(caller?: Caller): InboxItem[] {
-    const rank = ({ kind }: InboxItem): number => INBOX_KINDS.indexOf(kind);
     const items = [...this.questions.keys()].flatMap((id) => this.find(id, caller) ?? []);
-    return items.sort((a, b) => rank(a) - rank(b) || a.since.localeCompare(b.since));
+    return items.sort(byUrgency);
   }
 
   find(id: string, caller?: Caller): InboxItem | undefined {

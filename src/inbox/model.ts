@@ -1,8 +1,6 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { oneOf, Timestamp } from "../platform/schema.ts";
-
-/** Most urgent first. */
-export const INBOX_KINDS = ["approval", "gate", "grant", "blocked", "prompt"] as const;
+import { INBOX_KINDS } from "./urgency.ts";
 
 export const InboxOption = Type.Object({
   number: Type.Integer({ description: "From 1" }),

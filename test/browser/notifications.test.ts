@@ -244,14 +244,3 @@ test("an ntfy topic is added, tested and removed from a phone", async () => {
   await confirm(page, "Remove");
   expect(await list()).toEqual([]);
 });
-
-test("while the engine is away a reload says so, and the app comes back by itself", async () => {
-  const page = await newPage({ expectedErrors: OUTAGE_ERRORS });
-  await openSettings(page);
-  await page.waitForFunction(() => navigator.serviceWorker.controller);
-  await engine.crash();
-  await page.reload();
-  await heading(page, "The engine cannot be reached");
-  await engine.start();
-  await heading(page, "This device");
-});

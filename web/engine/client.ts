@@ -32,7 +32,8 @@ export class EngineClient {
     if (/[^ -~]/.test(this.token)) throw new EngineError(401, "That is not a token.");
     const headers = new Headers(init.headers);
     if (this.token) headers.set("Authorization", `Bearer ${this.token}`);
-    const response = await fetch(new URL(path, this.baseUrl), { ...init, headers }).catch(() => {
+    // A redirect could carry a password, or the bearer, to somebody else.
+    const response = await fetch(this.locate(path), { ...init, headers, redirect: "error" }).catch(() => {
       throw new EngineError(0, "The engine cannot be reached.");
     });
     if (response.ok) return response;
@@ -42,8 +43,15 @@ export class EngineClient {
   }
 
   socket(path: string): WebSocket {
-    const socket = new WebSocket(new URL(path, this.baseUrl).href.replace(/^http/, "ws"));
+    const socket = new WebSocket(this.locate(path).replace(/^http/, "ws"));
     socket.binaryType = "arraybuffer";
     return socket;
+  }
+
+  /** A path may be built from what an engine sent, and the credential must still go nowhere else. */
+  private locate(path: string): string {
+    const { href } = new URL(path, this.baseUrl);
+    if (!href.startsWith(this.baseUrl.href)) throw new EngineError(400, "That address is not this engine's.");
+    return href;
   }
 }

@@ -6,8 +6,15 @@ import { type ErrorReporter, reportPageErrors } from "./error-reports.ts";
 import { engineFeed } from "./event-feed.ts";
 import { EventStream } from "./events.ts";
 import { createInbox, type Inbox } from "./inbox.ts";
+import { createOutageWatch, type Outage } from "./outage.ts";
+import { hasStatus } from "./refusal.ts";
 import { onDeviceWake } from "./retry.ts";
+import type { Machine } from "./roster.ts";
 import { createSessions, type Sessions } from "./sessions.ts";
+import { unreadable } from "./shapes.ts";
+
+/** A machine that is asleep refuses nothing, and a person should hear of it soon. */
+const GREETING_TIMEOUT_MS = 10_000;
 
 export type Identity = AuthCheck["identity"];
 export type Need = Capability | "admin" | "person";
@@ -18,9 +25,12 @@ export function nameOf({ credential, display_name, name }: Identity): string {
 
 /** Everything the pages know of one engine. */
 export type Engine = {
+  machine: Machine;
   client: EngineClient;
   events: EventStream;
   connection: Accessor<"connecting" | "online" | "offline">;
+  /** Why it is offline. */
+  outage: Accessor<Outage | undefined>;
   config: Accessor<PublicConfig | undefined>;
   /** Arrives together with `config`. */
   auth: Accessor<AuthCheck | undefined>;
@@ -36,28 +46,34 @@ export type Engine = {
 export const EngineContext = createContext<Engine>();
 
 /** Follows an engine for as long as the calling component lives. */
-export function createEngine(client: EngineClient): Engine {
+export function createEngine(client: EngineClient, machine: Machine): Engine {
   const lifetime = new AbortController();
   const [connection, setConnection] = createSignal<ReturnType<Engine["connection"]>>("connecting");
   const [config, setConfig] = createSignal<PublicConfig>();
   const [auth, setAuth] = createSignal<AuthCheck>();
+  const { outage, note } = createOutageWatch(client.baseUrl);
 
   /** A restart may have changed the settings, and an admin the scopes. */
-  async function greet(signal?: AbortSignal): Promise<void> {
+  async function greet(given = lifetime.signal): Promise<void> {
+    const signal = AbortSignal.any([given, AbortSignal.timeout(GREETING_TIMEOUT_MS)]);
     const [settings, bearer] = await Promise.all([
       client.request<PublicConfig>("GET", "api/config", undefined, signal),
       client.request<AuthCheck>("GET", "api/auth/check", undefined, signal),
     ]);
+    if (!Array.isArray(bearer?.identity?.capabilities)) throw unreadable();
     setConfig(settings);
     setAuth(bearer);
   }
 
   /** On a failure the last answers stand. */
   function refresh(): Promise<void> {
-    return greet().catch(() => undefined);
+    return greet().catch((cause) => {
+      if (hasStatus(cause, 0) && connection() === "online") events.reconnect();
+    });
   }
 
-  function onOnline(online: boolean): void {
+  function onOnline(online: boolean, cause?: unknown): void {
+    note(online, cause);
     setConnection(online ? "online" : "offline");
   }
 
@@ -76,8 +92,9 @@ export function createEngine(client: EngineClient): Engine {
     void events.connect();
     // The engine ends the stream when scopes shrink, but says nothing when they grow.
     onDeviceWake(refresh, lifetime.signal);
+    addEventListener("offline", refresh, { signal: lifetime.signal });
     return () => lifetime.abort();
   });
 
-  return { client, events, connection, config, auth, can, refresh, sessions, inbox, reportError };
+  return { machine, client, events, connection, outage, config, auth, can, refresh, sessions, inbox, reportError };
 }

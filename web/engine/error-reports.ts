@@ -1,6 +1,7 @@
 import type { ClientReport } from "../../src/server/client-log.ts";
 import { messageOf } from "../ui/submission.ts";
 import type { EngineClient } from "./client.ts";
+import { HOME_URL } from "./home.ts";
 
 const REPORTS_A_MINUTE = 5;
 const MAX_CHARS = 4000;
@@ -27,6 +28,8 @@ export function reportPageErrors(client: EngineClient, lifetime: AbortSignal): E
     client.request("POST", "api/client-log", body).catch(() => undefined);
   }
 
+  // An uncaught error may hold anything of any engine's, so only the engine that serves the page hears of it.
+  if (client.baseUrl.href !== HOME_URL.href) return report;
   window.addEventListener("error", (event) => report(event.error ?? event.message), { signal: lifetime });
   window.addEventListener("unhandledrejection", (event) => report(event.reason), { signal: lifetime });
   return report;

@@ -22,6 +22,7 @@ export class EventStream<Event extends { type: string } = EngineEvent> {
   private readonly listeners = new Set<Listener<Event>>();
   private readonly retry: Retry;
   private lastId: string | undefined;
+  private connection: AbortController | undefined;
 
   constructor(
     private readonly feed: Feed,
@@ -36,8 +37,14 @@ export class EventStream<Event extends { type: string } = EngineEvent> {
     return () => this.listeners.delete(listener);
   }
 
+  /** For a connection that is thought dead, though it has not said so. */
+  reconnect(): void {
+    this.connection?.abort();
+  }
+
   async connect(): Promise<void> {
     const connection = new AbortController();
+    this.connection = connection;
     let watchdog: ReturnType<typeof setTimeout> | undefined;
     const heard = (): void => {
       clearTimeout(watchdog);

@@ -4,6 +4,7 @@ import { messageOf } from "../ui/submission.ts";
 import type { EngineClient } from "./client.ts";
 import type { EventStream } from "./events.ts";
 import { oneAtATime } from "./one-at-a-time.ts";
+import { readable } from "./shapes.ts";
 
 export type Inbox = {
   /** Most urgent first. */
@@ -23,7 +24,8 @@ export function createInbox(client: EngineClient, events: EventStream, mayRead: 
 
   const refresh = oneAtATime(async () => {
     try {
-      setItems(reconcile(await client.request<InboxItem[]>("GET", "api/inbox"), "id"));
+      const fresh = await client.request<InboxItem[]>("GET", "api/inbox");
+      setItems(reconcile(readable(fresh, "id", "kind", "since"), "id"));
       setLoaded(true);
       setError(undefined);
     } catch (cause) {

@@ -1,17 +1,32 @@
 import type { JSX } from "@solidjs/web";
-import { Show } from "solid-js";
-import { SessionDialogs } from "../sessions/session-dialogs.tsx";
+import { children, createEffect, Show, useContext } from "solid-js";
+import { SessionDialogsContext } from "../sessions/session-dialogs.tsx";
 import { type Engine, EngineContext } from "./engine.ts";
+import { EnginesContext } from "./engines.ts";
 
-/** Makes its children, and the dialogs that they open, act on this engine. */
-export function OnEngine(props: { engine: Engine; children: JSX.Element }): JSX.Element {
+type OnEngineProps = { engine: Engine; children: JSX.Element };
+
+/** Makes its children act on this engine, and so the dialogs that they open and the pages that they lead to. */
+export function OnEngine(props: OnEngineProps): JSX.Element {
+  const dialogs = useContext(SessionDialogsContext);
   return (
     <Show when={props.engine} keyed>
       {(engine) => (
         <EngineContext value={engine}>
-          <SessionDialogs>{props.children}</SessionDialogs>
+          <SessionDialogsContext value={{ open: (request) => dialogs.open({ engine, ...request }) }}>
+            <Region engine={engine}>{props.children}</Region>
+          </SessionDialogsContext>
         </EngineContext>
       )}
     </Show>
   );
+}
+
+function Region(props: OnEngineProps): JSX.Element {
+  const { regions } = useContext(EnginesContext);
+  const parts = children(() => props.children);
+  createEffect(parts.toArray, (all) => {
+    for (const part of all) if (part instanceof Element) regions.claim(part, props.engine);
+  });
+  return <>{parts()}</>;
 }

@@ -5,6 +5,7 @@ import type { EnvPairs, SessionSpec, SessionSummary } from "../../src/sessions/m
 import { messageOf } from "../ui/submission.ts";
 import type { EngineClient } from "./client.ts";
 import type { EngineEvent, EventStream } from "./events.ts";
+import { readable } from "./shapes.ts";
 
 export type Sessions = {
   /** Newest first. By age and not by state, so that a row never moves under a finger. */
@@ -55,7 +56,9 @@ export function createSessions(client: EngineClient, events: EventStream): Sessi
     eventsDuringRead = missed;
     try {
       const fresh = await client.request<SessionSummary[]>("GET", "api/sessions");
-      fresh.sort((a, b) => b.created_at.localeCompare(a.created_at));
+      readable(fresh, "id", "name", "cwd", "created_at", "activity_changed_at").sort((a, b) =>
+        b.created_at.localeCompare(a.created_at),
+      );
       setList(reconcile(fresh, "id"));
       setLoaded(true);
       setError(undefined);

@@ -3,6 +3,7 @@ import { CalendarClock, MessagesSquare, Sparkles, SquareTerminal } from "lucide"
 import { Show, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
+import { MachineChip } from "../machines/machine-chip.tsx";
 import { Directory, SessionChips } from "../sessions/session-labels.tsx";
 import { taskRoute } from "../tasks/links.ts";
 import { Age } from "../ui/age.tsx";
@@ -33,6 +34,7 @@ export function CardHeader(props: CardHeaderProps): JSX.Element {
       </div>
       <div class="card-facts muted">
         <Age since={props.since} />
+        <MachineChip />
         <Show when={session()}>
           {(found) => (
             <>

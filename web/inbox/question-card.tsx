@@ -25,6 +25,8 @@ const KINDS: Record<InboxItem["kind"], Standing> = {
   blocked: { label: "Blocked", tone: "danger" },
   prompt: { label: "Needs input", tone: "warning" },
 };
+/** A newer engine may ask in more ways. */
+const OTHER_KIND: Standing = { label: "Needs you", tone: "warning" };
 const ANSWERED: Standing = { label: "Answered", tone: "success" };
 const CLOSED: Standing = { label: "No longer open", tone: "neutral" };
 
@@ -45,7 +47,8 @@ export function QuestionCard(props: QuestionCardProps): JSX.Element {
   const answering = createAnswering(() => props.item);
   const forAgent = createMemo(() => props.item.kind !== "prompt" && props.item.takes === "text");
   const draft = createDraft(createMemo(() => (forAgent() ? (props.item.session_id ?? props.item.id) : undefined)));
-  const standing = (): Standing => (props.open ? KINDS[props.item.kind] : answering.reply() ? ANSWERED : CLOSED);
+  const standing = (): Standing =>
+    props.open ? (KINDS[props.item.kind] ?? OTHER_KIND) : answering.reply() ? ANSWERED : CLOSED;
   const badge = (): JSX.Element => <Badge tone={standing().tone}>{standing().label}</Badge>;
   /** A closed card stays for as long as it has something to tell, or words that were not sent. */
   const unfinished = (): boolean => !answering.busy() && (!!answering.problem() || draft.text() !== "");

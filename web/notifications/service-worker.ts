@@ -1,35 +1,25 @@
 /// <reference lib="webworker" />
 /**
- * Built as `sw.js` beside the page, so its scope is one engine. It must import only types: it is a classic script.
- * It caches nothing, so an upgrade is never hidden behind an old app.
+ * Built as `sw.js` beside the page. It is a classic script, so it may share no module with the page.
+ * It is registered once for the page's own engine, and once more, with `?engine=`, for each other engine that notifies.
  */
 import type { Buttons, NoticeData, PushPayload } from "../../src/push/model.ts";
+import { keepShell } from "../offline/shell-cache.ts";
 
 declare const self: ServiceWorkerGlobalScope;
 
 /** What a notification keeps for its taps. */
 export type Kept = NoticeData & { sent_at: number; token?: string };
-export type OpenRoute = { type: "open"; hash: string };
+export type OpenRoute = { type: "open"; hash: string; engine: string };
 
 type Shown = NotificationOptions & { data: Kept; actions?: Buttons["actions"]; renotify?: boolean };
 
-const OFFLINE_PAGE = `<!doctype html><html lang="en"><meta charset="utf-8">
-<meta name="viewport" content="width=device-width"><meta name="color-scheme" content="dark light">
-<title>Vogt</title><script>setTimeout(() => location.reload(), 3000)</script>
-<body style="font:16px system-ui;text-align:center;margin:35vh 24px">
-<h1 style="font-size:20px">The engine cannot be reached</h1><p>This page keeps trying.</p>`;
-
-const inScope = (path: string): URL => new URL(path, self.registration.scope);
+const appUrl = new URL(".", self.location.href);
+const otherEngine = new URLSearchParams(self.location.search).get("engine");
+const engineUrl = otherEngine ?? appUrl.href;
 
 self.addEventListener("install", (event) => event.waitUntil(self.skipWaiting()));
-self.addEventListener("activate", (event) => event.waitUntil(self.clients.claim()));
-
-self.addEventListener("fetch", (event) => {
-  const { request } = event;
-  if (request.mode !== "navigate" || new URL(request.url).pathname !== inScope(".").pathname) return;
-  const offline = (): Response => new Response(OFFLINE_PAGE, { status: 503, headers: { "content-type": "text/html" } });
-  event.respondWith(fetch(request).catch(offline));
-});
+if (!otherEngine) keepShell();
 
 self.addEventListener("push", (event) => {
   if (event.data) event.waitUntil(receive(event.data.json()));
@@ -53,12 +43,12 @@ async function receive({ title, body, data, tag, sent_at, buttons, open_tags }: 
 }
 
 function show(title: string, options: Shown): Promise<void> {
-  return self.registration.showNotification(title, { icon: inScope("icon-192.png").href, ...options });
+  return self.registration.showNotification(title, { icon: new URL("icon-192.png", appUrl).href, ...options });
 }
 
 async function press({ title, tag, data }: Notification, action: string): Promise<void> {
   const { token, ...kept }: Kept = data;
-  const problem = await fetch(inScope("api/push/answer"), {
+  const problem = await fetch(new URL("api/push/answer", engineUrl), {
     method: "POST",
     headers: { "content-type": "application/json" },
     body: JSON.stringify({ token, action }),
@@ -76,10 +66,11 @@ function causeOf({ error }: { error: string }): string {
 }
 
 async function openRoute({ card_url, url }: Kept): Promise<void> {
-  const address = inScope(`.${card_url ?? url}`);
-  const pages = await self.clients.matchAll({ type: "window" });
-  const page = pages.find((client) => new URL(client.url).pathname === address.pathname);
+  const { hash } = new URL(card_url ?? url, appUrl);
+  const pages = await self.clients.matchAll({ type: "window", includeUncontrolled: true });
+  const page = pages.find((client) => new URL(client.url).pathname === appUrl.pathname);
   // A message, since navigating would reload the app.
-  page?.postMessage({ type: "open", hash: address.hash } satisfies OpenRoute);
-  await (page ? page.focus() : self.clients.openWindow(address));
+  page?.postMessage({ type: "open", hash, engine: engineUrl } satisfies OpenRoute);
+  const link = otherEngine ? `#${new URLSearchParams({ engine: otherEngine, next: hash })}` : hash;
+  await (page ? page.focus() : self.clients.openWindow(new URL(link, appUrl)));
 }

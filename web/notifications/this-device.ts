@@ -38,8 +38,7 @@ export async function subscribeBrowser(client: EngineClient): Promise<SubscribeR
   if ((await Notification.requestPermission()) !== "granted") throw new Error("Notifications were not allowed.");
   const { vapid_public_key } = await client.request<{ vapid_public_key: string }>("GET", "api/push/public-key");
   try {
-    await registerWorker(client.baseUrl);
-    const { pushManager } = await navigator.serviceWorker.ready;
+    const { pushManager } = await registerWorker(client.baseUrl);
     // One that the engine does not list has expired, or is for an earlier key.
     await unsubscribeBrowser(client.baseUrl);
     const subscription = await pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: vapid_public_key });

@@ -1,32 +1,82 @@
+import { createEffect, onSettled } from "solid-js";
 import type { InboxItem } from "../../src/inbox/model.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { Engines } from "../engine/engines.ts";
+import { HOME_URL } from "../engine/home.ts";
+import type { KeepPages } from "../offline/shell-cache.ts";
 import { serviceWorkerUrl } from "../security/trusted-types.ts";
 import type { Kept, OpenRoute } from "./service-worker.ts";
+
+/** Long after a first visit has what it came for. */
+const KEEP_PAGES_AFTER_MS = 30_000;
 
 /** Browsers have service workers only on HTTPS and localhost. */
 export const hasWorkers = "serviceWorker" in navigator;
 
-export function registerWorker(baseUrl: URL): Promise<ServiceWorkerRegistration> {
-  return navigator.serviceWorker.register(serviceWorkerUrl(""), { scope: baseUrl.href });
+/** A worker has one push subscription, for one engine's key. So each other engine gets a scope in which no page lies. */
+function scopeOf({ href }: URL): string {
+  if (href === HOME_URL.href) return href;
+  // A scope may not hold an encoded slash.
+  return `${HOME_URL.href}push/${encodeURIComponent(href).replaceAll("%", "~")}/`;
+}
+
+/** Resolves once the worker is active. */
+export async function registerWorker(engine: URL): Promise<ServiceWorkerRegistration> {
+  const script = serviceWorkerUrl(engine.href === HOME_URL.href ? "" : `?engine=${encodeURIComponent(engine.href)}`);
+  const registration = await navigator.serviceWorker.register(script, { scope: scopeOf(engine) });
+  while (!registration.active) {
+    const coming = registration.installing ?? registration.waiting;
+    if (!coming) throw new Error("The service worker did not install.");
+    await new Promise((resolve) => coming.addEventListener("statechange", resolve, { once: true }));
+  }
+  return registration;
 }
 
 /** This engine's own, and never that of another engine higher up the same site. */
-export async function findWorker(baseUrl: URL): Promise<ServiceWorkerRegistration | undefined> {
-  const found = hasWorkers ? await navigator.serviceWorker.getRegistration(baseUrl) : undefined;
-  return found?.scope === baseUrl.href ? found : undefined;
+export async function findWorker(engine: URL): Promise<ServiceWorkerRegistration | undefined> {
+  const found = hasWorkers ? await navigator.serviceWorker.getRegistration(scopeOf(engine)) : undefined;
+  return found?.scope === scopeOf(engine) ? found : undefined;
 }
 
-/** Installs the worker, follows taps on its notifications, and closes those whose question is over. */
-export function linkWorker({ client, events }: Engine): (() => void) | undefined {
-  if (!hasWorkers) return undefined;
-  // The app works without it, and turning notifications on reports the cause.
-  registerWorker(client.baseUrl).catch(() => undefined);
+export async function removeWorker(engine: URL): Promise<void> {
+  await (await findWorker(engine))?.unregister();
+}
 
-  const follow = ({ data }: MessageEvent<OpenRoute>): void => {
-    if (data.type === "open") location.hash = data.hash;
-  };
-  navigator.serviceWorker.addEventListener("message", follow);
+/** Installs the worker, follows taps on notifications, and closes those whose question is over. */
+export function linkWorkers(engines: Engines): void {
+  if (!hasWorkers) return;
 
+  function follow({ data }: MessageEvent<OpenRoute>): void {
+    if (data.type !== "open") return;
+    const engine = engines.list().find(({ machine }) => machine.url.href === data.engine);
+    if (engine) engines.select(engine, data.hash.slice(1));
+    else location.hash = "#/engines";
+  }
+
+  onSettled(() => {
+    // The app works without it, and turning notifications on reports the cause.
+    registerWorker(HOME_URL).catch(() => undefined);
+    const timer = setTimeout(keepPages, KEEP_PAGES_AFTER_MS);
+    navigator.serviceWorker.addEventListener("message", follow);
+    return () => {
+      clearTimeout(timer);
+      navigator.serviceWorker.removeEventListener("message", follow);
+    };
+  });
+  createEffect(engines.list, (all) => {
+    const stops = all.map(tidyNotifications);
+    return () => {
+      for (const stop of stops) stop();
+    };
+  });
+}
+
+function keepPages(): void {
+  if ((navigator as { connection?: { saveData: boolean } }).connection?.saveData) return;
+  navigator.serviceWorker.controller?.postMessage({ type: "keep-pages" } satisfies KeepPages);
+}
+
+function tidyNotifications({ client, events }: Engine): () => void {
   async function closeAnswered(): Promise<void> {
     const shown = (await (await findWorker(client.baseUrl))?.getNotifications()) ?? [];
     const questions = shown.filter(({ data }) => (data as Kept).inbox_id);
@@ -34,13 +84,8 @@ export function linkWorker({ client, events }: Engine): (() => void) | undefined
     const open = (await client.request<InboxItem[]>("GET", "api/inbox")).map(({ id }) => id);
     for (const question of questions) if (!open.includes(question.data.inbox_id)) question.close();
   }
-  const stopListening = events.subscribe(({ type }) => {
+  return events.subscribe(({ type }) => {
     // What a failure leaves behind is closed by the next push.
     if (["inbox-closed", "resync"].includes(type)) closeAnswered().catch(() => undefined);
   });
-
-  return () => {
-    navigator.serviceWorker.removeEventListener("message", follow);
-    stopListening();
-  };
 }

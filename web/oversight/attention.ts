@@ -22,7 +22,12 @@ export const URGENCY: Record<Attention, number> = {
 export type Verdict = { attention: Attention; reason: string };
 
 /** Why a session deserves a look, in words for a person. `ready` says that its screen shows a prompt. */
-export function verdictOn(session: SessionSummary, ready: boolean, now: number): Verdict {
+export function verdictOn(
+  session: SessionSummary,
+  lastOutputAt: string | undefined,
+  ready: boolean,
+  now: number,
+): Verdict {
   const { activity, agent, approval, blocked, hibernation } = session;
   const elapsed = (since = session.activity_changed_at): number => Math.max(0, now - Date.parse(since));
   const span = (since?: string): string =>
@@ -42,7 +47,7 @@ export function verdictOn(session: SessionSummary, ready: boolean, now: number):
     return { attention: "waiting", reason: (agent && session.last_reply_excerpt) || `At a prompt for ${span()}` };
   }
   // An agent animates while it works. The default shell is quiet whenever nobody is using it.
-  const silentSince = agent ? session.last_output_at : undefined;
+  const silentSince = agent ? lastOutputAt : undefined;
   const mayStall = agent || (activity === "idle" && session.command !== undefined);
   if (mayStall && elapsed(silentSince) >= STALL_MS) {
     return { attention: "stalled", reason: `No output for ${span(silentSince)}` };

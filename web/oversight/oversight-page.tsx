@@ -1,19 +1,21 @@
 import "./oversight.css";
 import type { JSX } from "@solidjs/web";
-import { ArrowDownWideNarrow, LayoutGrid, Lock, SearchX } from "lucide";
-import { createMemo, createSignal, For, Match, Show, Switch, useContext } from "solid-js";
+import { ArrowDownWideNarrow, CloudOff, LayoutGrid, Lock, SearchX } from "lucide";
+import { createMemo, createSignal, For, Match, mapArray, Show, Switch, useContext } from "solid-js";
 import type { InboxItem } from "../../src/inbox/model.ts";
 import type { Attention } from "../../src/mcp/shapes.ts";
-import { EngineContext } from "../engine/engine.ts";
+import { EnginesContext } from "../engine/engines.ts";
+import { EnginePart } from "../machines/engine-part.tsx";
+import { NewSessionAnywhere } from "../machines/new-session-anywhere.tsx";
 import { needsWaking } from "../sessions/sleep.tsx";
-import { NewSessionButton, NoSessions } from "../sessions/starting.tsx";
+import { NoSessions } from "../sessions/starting.tsx";
 import { Button } from "../ui/button.tsx";
 import { Page } from "../ui/page.tsx";
 import { EmptyState, LoadingState, Notice } from "../ui/states.tsx";
 import { memorySize } from "../usage/figures.ts";
-import { URGENCY, verdictOn } from "./attention.ts";
-import { createSweep } from "./sweep.ts";
-import { type Sighting, Tile } from "./tile.tsx";
+import { URGENCY } from "./attention.ts";
+import { createLookout, type Sighting } from "./sightings.ts";
+import { Tile } from "./tile.tsx";
 
 type View = { label: string; shows: (sighting: Sighting) => boolean };
 
@@ -35,15 +37,18 @@ const VIEWS: View[] = [
 ];
 
 export function OversightPage(): JSX.Element {
-  const { auth, can } = useContext(EngineContext);
+  const { list, watched } = useContext(EnginesContext);
   return (
-    <Page title="Oversight" actions={<NewSessionButton />}>
+    <Page title="Oversight" actions={<NewSessionAnywhere />}>
       <Switch fallback={<LoadingState />}>
-        <Match when={can("sessions")}>
+        <Match when={watched().length > 0}>
           <Board />
         </Match>
-        <Match when={auth()}>
+        <Match when={list().every(({ auth }) => auth())}>
           <EmptyState icon={Lock} title="You cannot see screens" text="Your access is read-only." />
+        </Match>
+        <Match when={list().every(({ outage }) => outage())}>
+          <EmptyState icon={CloudOff} title="No screens to show" text="They appear when the connection is back." />
         </Match>
       </Switch>
     </Page>
@@ -51,36 +56,24 @@ export function OversightPage(): JSX.Element {
 }
 
 function Board(): JSX.Element {
-  const { sessions, inbox, connection } = useContext(EngineContext);
-  const sweep = createSweep();
+  const { watched, several } = useContext(EnginesContext);
+  const lookouts = mapArray(watched, createLookout);
   const [view, setView] = createSignal(ALL);
   const [byMemory, setByMemory] = createSignal(false);
   const [search, setSearch] = createSignal("");
 
   const sightings = createMemo(() => {
-    const now = Date.now();
-    const all = sessions.list.map((session): Sighting => {
-      const swept = sweep.entries()?.get(session.id);
-      // No event tells of output, so only the sweep knows when the last of it came.
-      const last_output_at = swept?.summary.last_output_at;
-      const verdict = verdictOn({ ...session, last_output_at }, swept?.ready ?? false, now);
-      const asked = inbox.items.find(({ session_id }) => session_id === session.id);
-      return {
-        session,
-        tail: swept?.screen_tail.join("\n"),
-        questionId: asked?.id,
-        attention: asked?.kind === "gate" || asked?.kind === "grant" ? "approval" : verdict.attention,
-        reason: asked?.question ?? verdict.reason,
-      };
-    });
+    const all = lookouts().flatMap((lookout) => lookout.sightings());
     // Among equals, one that asks something comes first, and then an agent.
     const tieBreak = ({ questionId, session }: Sighting): number => (questionId ? 0 : session.agent ? 1 : 2);
     return all.sort((a, b) => URGENCY[a.attention] - URGENCY[b.attention] || tieBreak(a) - tieBreak(b));
   });
   const found = createMemo(() => {
     const wanted = search().trim().toLowerCase();
-    return sightings().filter(({ session: { name, cwd, agent, role, work_item } }) =>
-      [name, cwd, agent, role, work_item].some((text) => text?.toLowerCase().includes(wanted)),
+    return sightings().filter(({ engine, session: { name, cwd, agent, role, work_item } }) =>
+      [name, cwd, agent, role, work_item, several() ? engine.machine.name() : undefined].some((text) =>
+        text?.toLowerCase().includes(wanted),
+      ),
     );
   });
   const shown = createMemo(() => {
@@ -91,19 +84,21 @@ function Board(): JSX.Element {
 
   return (
     <>
-      <Show when={connection() === "online" && (sweep.error() ?? sessions.error())}>
-        {(error) => (
+      <For each={lookouts().filter(({ engine, error }) => engine.connection() === "online" && error())}>
+        {({ engine, error }) => (
           <Notice tone="danger" bar>
-            The board may be out of date. {error()}
+            The board {several() && `of ${engine.machine.name()} `}may be out of date. {error()}
           </Notice>
         )}
-      </Show>
-      <For each={inbox.items.filter(({ session_id }) => !session_id)}>{(item) => <GateWithoutTile item={item} />}</For>
+      </For>
+      <For each={watched().flatMap(({ inbox }) => inbox.items.filter(({ session_id }) => !session_id))}>
+        {(item) => <GateWithoutTile item={item} />}
+      </For>
       <Switch fallback={<LoadingState />}>
-        <Match when={sessions.loaded() && sessions.list.length === 0}>
+        <Match when={sightings().length === 0 && lookouts().some(({ loaded }) => loaded())}>
           <NoSessions icon={LayoutGrid} text="This board shows every session's screen, the most urgent first." />
         </Match>
-        <Match when={sessions.loaded() && (sweep.entries() ?? sweep.error())}>
+        <Match when={sightings().length > 0}>
           <div class="board-bar">
             <div class="board-views">
               <For each={VIEWS}>
@@ -140,8 +135,12 @@ function Board(): JSX.Element {
             fallback={<EmptyState icon={SearchX} title="No session matches" text="Try another view or filter." />}
           >
             <ul class="board" aria-label="Sessions">
-              <For each={shown()} keyed={({ session }) => session.id}>
-                {(sighting) => <Tile {...sighting()} />}
+              <For each={shown()} keyed={({ id }) => id}>
+                {(sighting) => (
+                  <EnginePart engine={sighting().engine} inList>
+                    <Tile {...sighting()} />
+                  </EnginePart>
+                )}
               </For>
             </ul>
           </Show>

@@ -1,6 +1,6 @@
-import { type Accessor, createSignal, onSettled, useContext } from "solid-js";
+import { type Accessor, createSignal, onSettled } from "solid-js";
 import type { SessionSweepEntry } from "../../src/sessions/model.ts";
-import { EngineContext } from "../engine/engine.ts";
+import type { Engine } from "../engine/engine.ts";
 import { messageOf } from "../ui/submission.ts";
 
 /** Output raises no event, so the screens are read again this often. */
@@ -15,8 +15,7 @@ export type Sweep = {
 };
 
 /** The end of every live session's screen, kept current while the page is visible. */
-export function createSweep(): Sweep {
-  const { client, events } = useContext(EngineContext);
+export function createSweep({ client, events }: Engine): Sweep {
   const [entries, setEntries] = createSignal<Map<string, SessionSweepEntry>>();
   const [error, setError] = createSignal<string>();
 

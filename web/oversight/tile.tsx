@@ -1,14 +1,12 @@
 import type { JSX } from "@solidjs/web";
 import { createMemo, Show } from "solid-js";
-import type { SessionSummary } from "../../src/sessions/model.ts";
+import { MachineChip } from "../machines/machine-chip.tsx";
 import { ActivityBadge, Directory, SessionChips, TaskChip } from "../sessions/session-labels.tsx";
 import { SessionMenu } from "../sessions/session-menu.tsx";
 import { SleepButton } from "../sessions/sleep.tsx";
 import { Badge } from "../ui/status.tsx";
 import { ContextGauge, CpuGauge, MemoryGauge } from "../usage/gauges.tsx";
-import type { Verdict } from "./attention.ts";
-
-export type Sighting = Verdict & { session: SessionSummary; tail?: string; questionId?: string };
+import type { Sighting } from "./sightings.ts";
 
 export function Tile(props: Sighting): JSX.Element {
   const session = createMemo(() => props.session);
@@ -25,6 +23,7 @@ export function Tile(props: Sighting): JSX.Element {
         <SessionMenu session={session()} />
       </header>
       <div class="tile-facts">
+        <MachineChip />
         <TaskChip session={session()} />
         <SessionChips session={session()} />
         <Directory path={session().cwd} />

@@ -143,7 +143,7 @@ export function useEntries(theme: () => ThemeSetting): (purpose: Purpose) => Ent
       label: `Settings: ${title}`,
       icon,
     }));
-    return [...offeredPages(current), ...sections].map(({ path, label, icon }) => ({
+    return [...offeredPages(engines), ...sections].map(({ path, label, icon }) => ({
       key: path,
       group: "Pages",
       label,

@@ -144,7 +144,7 @@ function Row(props: { match: Match }): JSX.Element {
           <EngineContext value={about().engine}>
             <Directory path={about().session.cwd} />
             <Show when={engines.list().length > 1}>
-              <span class="palette-engine muted truncate">{about().engine.client.baseUrl.host}</span>
+              <span class="palette-engine muted truncate">{about().engine.machine.name()}</span>
             </Show>
             <ActivityBadge session={about().session} />
           </EngineContext>

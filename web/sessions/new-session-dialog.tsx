@@ -5,6 +5,7 @@ import { split } from "shlex";
 import { createSignal, For, Show, untrack, useContext } from "solid-js";
 import type { PublicConfig } from "../../src/server/status-model.ts";
 import { EngineContext } from "../engine/engine.ts";
+import { EnginesContext } from "../engine/engines.ts";
 import { WorktreeFields, worktreeSpecFrom } from "../git/worktree-fields.tsx";
 import { estimateSize, rememberOwnSize } from "../terminal/size.ts";
 import { Dialog } from "../ui/dialog.tsx";
@@ -39,6 +40,7 @@ function opening(text: string): string {
 /** Opens on the last start's choices, or on those last made in `cwd`. */
 export function NewSessionDialog(props: { cwd?: string; onClose: () => void }): JSX.Element {
   const engine = useContext(EngineContext);
+  const { several } = useContext(EnginesContext);
   const navigate = useNavigate();
   const recent = new RecentStarts(engine.client);
   const asLastIn = (cwd: string, otherwise: Start): Start => recent.latestIn(cwd) ?? { ...otherwise, cwd };
@@ -81,7 +83,13 @@ export function NewSessionDialog(props: { cwd?: string; onClose: () => void }): 
   }
 
   return (
-    <Dialog title="New session" action="Start" mostlyFilled onSubmit={create} onClose={props.onClose}>
+    <Dialog
+      title={several() ? `New session on ${engine.machine.name()}` : "New session"}
+      action="Start"
+      mostlyFilled
+      onSubmit={create}
+      onClose={props.onClose}
+    >
       <DirectoryField
         value={chosen().cwd}
         placeholder={template()?.cwd ?? "The whole workspace"}

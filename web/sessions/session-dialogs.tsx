@@ -1,9 +1,9 @@
 import { useLocation, useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
-import { createContext, createSignal, Show, useContext } from "solid-js";
+import { createContext, createSignal, Show, untrack, useContext } from "solid-js";
 import type { Role } from "../../src/sessions/agent-model.ts";
 import type { SessionSummary } from "../../src/sessions/model.ts";
-import { EngineContext } from "../engine/engine.ts";
+import { type Engine, EngineContext } from "../engine/engine.ts";
 import { isAsleep } from "../engine/sessions.ts";
 import { ShareDialog } from "../sharing/share-dialog.tsx";
 import { type Choice, ChoiceField } from "../ui/choice-field.tsx";
@@ -31,27 +31,35 @@ const ROLES: (Choice & { value: Role })[] = [
 ];
 
 export type SessionAction = keyof typeof DIALOGS;
-type Request = { kind: "create"; cwd?: string } | { kind: SessionAction; session: SessionSummary };
+type Request = { engine?: Engine } & (
+  | { kind: "create"; cwd?: string }
+  | { kind: SessionAction; session: SessionSummary }
+);
 export type SessionDialogProps = { session: SessionSummary; onClose: () => void };
 
 export const SessionDialogsContext = createContext<{ open(request: Request): void }>();
 
 /** Holds the dialogs above the pages, so that a row which moves or goes does not take its dialog along. */
 export function SessionDialogs(props: { children: JSX.Element }): JSX.Element {
+  const current = useContext(EngineContext);
   const [request, setRequest] = createSignal<Request>();
   const close = (): void => void setRequest(undefined);
   return (
     <SessionDialogsContext value={{ open: setRequest }}>
       {props.children}
       <Show when={request()} keyed>
-        {(asked) => {
-          if (asked.kind === "create") return <NewSessionDialog cwd={asked.cwd} onClose={close} />;
-          const Asked = DIALOGS[asked.kind];
-          return <Asked session={asked.session} onClose={close} />;
-        }}
+        {(asked) => (
+          <EngineContext value={asked.engine ?? current}>{untrack(() => dialogFor(asked, close))}</EngineContext>
+        )}
       </Show>
     </SessionDialogsContext>
   );
+}
+
+function dialogFor(asked: Request, close: () => void): JSX.Element {
+  if (asked.kind === "create") return <NewSessionDialog cwd={asked.cwd} onClose={close} />;
+  const Asked = DIALOGS[asked.kind];
+  return <Asked session={asked.session} onClose={close} />;
 }
 
 function RenameDialog(props: SessionDialogProps): JSX.Element {

@@ -51,7 +51,8 @@ function standingOf(session: SessionSummary, { inbox }: Engine): Standing {
   if (alive && blocked && activity !== "awaiting-approval") return { label: "Blocked", tone: "danger" };
   if (agent && activity === "waiting-for-input") return { label: "Ready", tone: "accent" };
   if (agent && activity === "running") return { label: "Working", tone: "success" };
-  return ACTIVITY[activity];
+  // A newer engine may know more states.
+  return ACTIVITY[activity] ?? { label: activity, tone: "neutral" };
 }
 
 /** Nothing for someone who may not open a terminal, which leaves a link as plain text. */

@@ -1,13 +1,16 @@
 import { createRouter, hashHistory } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { Compass } from "lucide";
-import { createSignal, Match, onSettled, Switch, useContext } from "solid-js";
-import type { EngineClient } from "../engine/client.ts";
-import { createEngine, EngineContext } from "../engine/engine.ts";
-import { createEngines, EnginesContext } from "../engine/engines.ts";
+import { createEffect, createMemo, createSignal, Match, onSettled, Show, Switch, useContext } from "solid-js";
+import { EngineContext } from "../engine/engine.ts";
+import { createEngines, EnginesContext, startOn } from "../engine/engines.ts";
+import { HOME_URL } from "../engine/home.ts";
+import { createRoster, type Machine, type Roster } from "../engine/roster.ts";
+import { linkWorkers } from "../notifications/worker-link.ts";
+import { createUpdates, UpdatesContext } from "../offline/updates.ts";
 import { ViewPage } from "../sharing/view-page.tsx";
-import { AccountContext, createAccount } from "../sign-in/account.ts";
-import { takeLinkToken, viewSecret } from "../sign-in/links.ts";
+import { AccountContext } from "../sign-in/account.ts";
+import { takeLinkEngine, takeLinkToken, viewSecret } from "../sign-in/links.ts";
 import { SignInPage } from "../sign-in/sign-in-page.tsx";
 import { Page } from "../ui/page.tsx";
 import { EmptyState, LoadingState } from "../ui/states.tsx";
@@ -29,8 +32,10 @@ export function App(): JSX.Element {
 function Gate(): JSX.Element {
   const toast = useContext(ToastContext);
   const theme = createTheme();
-  const baseUrl = new URL(".", location.href);
-  const account = createAccount(baseUrl);
+  const roster = createRoster(HOME_URL);
+  const { account } = roster.home();
+  const linkedEngine = takeLinkEngine();
+  if (linkedEngine) startOn(linkedEngine);
   const firstLinkToken = takeLinkToken();
   const [checkingLink, setCheckingLink] = createSignal(firstLinkToken !== undefined);
   const [viewing, setViewing] = createSignal(viewSecret());
@@ -57,27 +62,26 @@ function Gate(): JSX.Element {
     return () => removeEventListener("hashchange", onHashChange, true);
   });
 
-  const signOut = (): void => void account.signOut().catch((cause) => toast(messageOf(cause), "warning"));
-
   return (
     <AccountContext value={account}>
       <Switch fallback={<SignInPage />}>
         <Match when={viewing()} keyed>
-          {(secret) => <ViewPage baseUrl={baseUrl} secret={secret} />}
+          {(secret) => <ViewPage baseUrl={HOME_URL} secret={secret} />}
         </Match>
         <Match when={checkingLink()}>
           <LoadingState />
         </Match>
-        <Match when={account.client()} keyed>
-          {(client) => <SignedIn client={client} theme={theme} onSignOut={signOut} />}
+        <Match when={roster.machines().some((machine) => machine.account.client())}>
+          <SignedIn roster={roster} theme={theme} />
         </Match>
       </Switch>
     </AccountContext>
   );
 }
 
-function SignedIn(props: { client: EngineClient; theme: ThemeSetting; onSignOut: () => void }): JSX.Element {
-  const engine = createEngine(props.client);
+type SignedInProps = { roster: Roster; theme: ThemeSetting };
+
+function SignedIn(props: SignedInProps): JSX.Element {
   const Router = createRouter({
     history: hashHistory(),
     // Hash links need no help: the browser follows them, and the router hears of it.
@@ -87,22 +91,38 @@ function SignedIn(props: { client: EngineClient; theme: ThemeSetting; onSignOut:
       { path: "*rest", component: NotFound },
     ],
   });
+  return <Router>{(route) => <CurrentEngine {...props}>{route.children}</CurrentEngine>}</Router>;
+}
+
+/** A page holds on to its engine, so a switch draws the shell afresh. The engines stay connected meanwhile. */
+function CurrentEngine(props: SignedInProps & { children: JSX.Element }): JSX.Element {
+  const toast = useContext(ToastContext);
+  const engines = createEngines(props.roster);
+  const updates = createUpdates(HOME_URL);
+  linkWorkers(engines);
+  const homeIsOnline = createMemo(() =>
+    engines.list().some(({ machine, connection }) => machine.isHome && connection() === "online"),
+  );
+  createEffect(homeIsOnline, (online) => void (online && updates.check()));
+
+  const signOut = ({ account }: Machine): void =>
+    void account.signOut().catch((cause) => toast(messageOf(cause), "warning"));
+
   return (
-    <EnginesContext
-      value={createEngines(
-        () => [engine],
-        () => engine,
-      )}
-    >
-      <EngineContext value={engine}>
-        <Router>
-          {(route) => (
-            <Shell theme={props.theme} onSignOut={props.onSignOut}>
-              {route.children}
-            </Shell>
+    <EnginesContext value={engines}>
+      <UpdatesContext value={updates}>
+        <Show when={!engines.adrift() && engines.current()} keyed>
+          {(engine) => (
+            <AccountContext value={engine.machine.account}>
+              <EngineContext value={engine}>
+                <Shell theme={props.theme} onSignOut={() => signOut(engine.machine)}>
+                  {props.children}
+                </Shell>
+              </EngineContext>
+            </AccountContext>
           )}
-        </Router>
-      </EngineContext>
+        </Show>
+      </UpdatesContext>
     </EnginesContext>
   );
 }

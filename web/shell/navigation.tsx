@@ -2,8 +2,9 @@ import { useLocation, useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { ChevronsUpDown, Ellipsis, type IconNode, Keyboard, LogOut, Monitor, Moon, Plus, Search, Sun } from "lucide";
 import { createMemo, For, Show, useContext } from "solid-js";
-import { type Engine, EngineContext, nameOf } from "../engine/engine.ts";
-import { EnginesContext } from "../engine/engines.ts";
+import { EngineContext, nameOf } from "../engine/engine.ts";
+import { type Engines, EnginesContext, isSharedPage } from "../engine/engines.ts";
+import { EngineItems } from "../machines/engine-items.tsx";
 import { CommandsContext } from "../palette/commands.ts";
 import { Keys } from "../palette/keys.tsx";
 import { SessionDialogsContext } from "../sessions/session-dialogs.tsx";
@@ -19,8 +20,12 @@ import { navigationPath, PAGES } from "./pages.ts";
 
 export const NAV_PAGES = PAGES.flatMap(({ path, nav }) => (nav ? [{ path, ...nav }] : []));
 
-export function offeredPages(engine: Engine): typeof NAV_PAGES {
-  return NAV_PAGES.filter(({ needs, isOn }) => (!needs || engine.can(needs)) && (!isOn || isOn(engine)));
+export function offeredPages({ list, current }: Engines): typeof NAV_PAGES {
+  return NAV_PAGES.filter(({ path, needs, isOn }) =>
+    (isSharedPage(path) ? list() : [current()]).some(
+      (engine) => (!needs || engine.can(needs)) && (!isOn || isOn(engine)),
+    ),
+  );
 }
 
 /** With "More", as many as fit a phone. Later pages go into its menu. */
@@ -68,7 +73,7 @@ export function Sidebar(props: AccountControls): JSX.Element {
         Go to
         <Keys of={keysOf("palette")} />
       </button>
-      <For each={offeredPages(engine)}>
+      <For each={offeredPages(engines)}>
         {(page) => (
           <NavLink class="sidebar-item" href={`#${page.path}`}>
             <Icon of={page.icon} />
@@ -90,7 +95,7 @@ export function Sidebar(props: AccountControls): JSX.Element {
         trigger={(attributes) => (
           <button type="button" class="sidebar-item sidebar-engine" title="Theme and account" {...attributes}>
             <StatusDot {...CONNECTION[engine.connection()]} />
-            <span class="truncate">{engine.client.baseUrl.host}</span>
+            <span class="truncate">{engine.machine.name()}</span>
             <Icon of={ChevronsUpDown} size={14} />
           </button>
         )}
@@ -107,7 +112,7 @@ function LiveSessions(): JSX.Element {
   const live = createMemo(() => engine.sessions.list.filter((session) => session.alive));
   return (
     <Show when={live().length > 0}>
-      <h2 class="truncate">{engines.list().length > 1 ? engine.client.baseUrl.host : "Live"}</h2>
+      <h2 class="truncate">{engines.several() ? engine.machine.name() : "Live"}</h2>
       <For each={live()}>
         {(session) => (
           <NavLink
@@ -127,13 +132,12 @@ function LiveSessions(): JSX.Element {
 export function TabBar(props: AccountControls): JSX.Element {
   const engines = useContext(EnginesContext);
   const commands = useContext(CommandsContext);
-  const engine = useContext(EngineContext);
   const navigate = useNavigate();
   const route = useLocation();
-  const inMenu = (): typeof NAV_PAGES => offeredPages(engine).slice(PHONE_TABS);
+  const inMenu = (): typeof NAV_PAGES => offeredPages(engines).slice(PHONE_TABS);
   return (
     <nav class="tab-bar" aria-label="Main">
-      <For each={offeredPages(engine).slice(0, PHONE_TABS)}>
+      <For each={offeredPages(engines).slice(0, PHONE_TABS)}>
         {(page) => (
           <NavLink class="tab" href={`#${page.path}`}>
             <Icon of={page.icon} size={22} />
@@ -202,9 +206,12 @@ function NavLink(props: {
 function AccountItems(props: AccountControls): JSX.Element {
   const commands = useContext(CommandsContext);
   const engine = useContext(EngineContext);
+  const { several } = useContext(EnginesContext);
   return (
     <>
       <Show when={engine.auth()}>{(auth) => <p class="menu-heading truncate">{nameOf(auth().identity)}</p>}</Show>
+      <EngineItems />
+      <hr />
       <For each={THEMES}>
         {({ theme, label, icon }) => (
           <MenuItem icon={icon} checked={props.theme.current() === theme} onSelect={() => props.theme.choose(theme)}>
@@ -219,7 +226,7 @@ function AccountItems(props: AccountControls): JSX.Element {
         </MenuItem>
       </Show>
       <MenuItem icon={LogOut} onSelect={props.onSignOut}>
-        Sign out
+        {several() ? `Sign out of ${engine.machine.name()}` : "Sign out"}
       </MenuItem>
     </>
   );

@@ -18,6 +18,7 @@ import { AuditPage } from "../audit/audit-page.tsx";
 import type { Engine, Need } from "../engine/engine.ts";
 import type { Engines } from "../engine/engines.ts";
 import { InboxPage } from "../inbox/inbox-page.tsx";
+import { EnginesPage } from "../machines/engines-page.tsx";
 import { OversightPage } from "../oversight/oversight-page.tsx";
 import { SessionsPage } from "../sessions/sessions-page.tsx";
 import { SettingsPage } from "../settings/settings-page.tsx";
@@ -104,6 +105,7 @@ export const PAGES: PageEntry[] = [
   { path: "/settings", component: SettingsPage, nav: { label: "Settings", icon: Settings } },
   { path: "/settings/:section", component: SettingsPage },
   { path: "/audit", component: AuditPage, nav: { label: "Audit", icon: ScrollText, needs: "admin" } },
+  { path: "/engines", component: EnginesPage },
   { path: "/setup", component: FirstRunPage },
 ];
 

@@ -4,12 +4,14 @@ import type { JSX } from "@solidjs/web";
 import { createEffect, createMemo, Errored, Loading, onSettled, Show, useContext } from "solid-js";
 import { EngineContext } from "../engine/engine.ts";
 import { EnginesContext } from "../engine/engines.ts";
-import { linkWorker } from "../notifications/worker-link.ts";
+import { EngineBar } from "../machines/engine-bar.tsx";
+import { EngineNotices } from "../machines/engine-notices.tsx";
+import { isMissingPart, MissingPart, UpdatePrompt } from "../offline/update-prompt.tsx";
 import { CommandsContext, createCommands } from "../palette/commands.ts";
 import { Overlays } from "../palette/overlays.tsx";
 import { SessionDialogs } from "../sessions/session-dialogs.tsx";
 import { WaitingContext } from "../ui/page.tsx";
-import { ErrorState, LoadingState, Notice } from "../ui/states.tsx";
+import { ErrorState, LoadingState } from "../ui/states.tsx";
 import { messageOf } from "../ui/submission.ts";
 import { openQuestions } from "../workspace/waiting.ts";
 import { createWorkspace, WorkspaceContext } from "../workspace/workspace.ts";
@@ -19,7 +21,6 @@ import { navigationPath } from "./pages.ts";
 import { WayBackContext } from "./way-back.ts";
 
 export function Shell(props: AccountControls & { children: JSX.Element }): JSX.Element {
-  const engine = useContext(EngineContext);
   const route = useLocation();
   const onListedPage = (): boolean => NAV_PAGES.some(({ path }) => path === navigationPath(route.pathname));
   const wayBack = createMemo<string>((before = "#/") =>
@@ -35,7 +36,6 @@ export function Shell(props: AccountControls & { children: JSX.Element }): JSX.E
   );
   onSettled(() => () => setAppBadge(0));
   onSettled(trackOnScreenKeyboard);
-  onSettled(() => linkWorker(engine));
 
   return (
     <WorkspaceContext value={workspace}>
@@ -44,10 +44,10 @@ export function Shell(props: AccountControls & { children: JSX.Element }): JSX.E
           <div class="shell">
             <Sidebar theme={props.theme} onSignOut={props.onSignOut} />
             <main class="shell-main">
-              <Show when={engine.connection() === "offline" && onListedPage()}>
-                <Notice tone="warning" bar>
-                  The engine cannot be reached. Reconnecting…
-                </Notice>
+              <EngineBar />
+              <UpdatePrompt />
+              <Show when={onListedPage()}>
+                <EngineNotices />
               </Show>
               <WayBackContext value={wayBack}>
                 <Errored fallback={(error) => <PageFailure error={error()} />}>
@@ -73,6 +73,7 @@ export function Shell(props: AccountControls & { children: JSX.Element }): JSX.E
 
 function PageFailure(props: { error: unknown }): JSX.Element {
   const engine = useContext(EngineContext);
+  if (isMissingPart(props.error)) return <MissingPart />;
   onSettled(() => engine.reportError(props.error));
   return <ErrorState title="This page failed" text={messageOf(props.error)} onRetry={() => location.reload()} />;
 }

@@ -1,6 +1,7 @@
 import { type Accessor, createContext, createMemo, createSignal, onSettled } from "solid-js";
 import type { Login } from "../../src/auth/model.ts";
 import { EngineClient } from "../engine/client.ts";
+import { storageNameOf } from "../engine/home.ts";
 import { endOfCredential, hasStatus, tooManyAttempts } from "../engine/refusal.ts";
 import { unsubscribeBrowser } from "../notifications/this-device.ts";
 import { messageOf } from "../ui/submission.ts";
@@ -30,7 +31,7 @@ const SETUP_CODE = /^([\s-]*[a-z\d]){12}$/i;
 
 /** This browser's credential for one engine. All tabs share it. */
 export function createAccount(baseUrl: URL): Account {
-  const storageKey = `vogt.token:${baseUrl.pathname}`;
+  const storageKey = `vogt.token:${storageNameOf(baseUrl)}`;
   const stranger = new EngineClient(baseUrl);
   const [token, setToken] = createSignal(localStorage.getItem(storageKey));
   const [problem, setProblem] = createSignal<string>();

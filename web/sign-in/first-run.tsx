@@ -3,6 +3,7 @@ import type { JSX } from "@solidjs/web";
 import { UserRoundCheck } from "lucide";
 import { createSignal, Show, useContext } from "solid-js";
 import { type Engine, EngineContext } from "../engine/engine.ts";
+import { storageNameOf } from "../engine/home.ts";
 import { Answered, createQuery, type Query } from "../engine/query.tsx";
 import { Button } from "../ui/button.tsx";
 import { TextField } from "../ui/field.tsx";
@@ -61,7 +62,7 @@ function createInstallStatus(): Query<InstallStatus> {
 }
 
 function skippedKey({ client }: Engine): string {
-  return `vogt.first-run-skipped:${client.baseUrl.pathname}`;
+  return `vogt.first-run-skipped:${storageNameOf(client.baseUrl)}`;
 }
 
 /** True of the break-glass token, and of a person's admin token made with it. */

@@ -3,15 +3,24 @@
  * `next` only ever becomes the fragment, so it cannot lead to another site.
  */
 export function takeLinkToken(): string | undefined {
+  return takeFromLink("token");
+}
+
+/** Reads `#engine=…&next=/tasks/…`, with which a notification of another engine opens the app. */
+export function takeLinkEngine(): string | undefined {
+  return takeFromLink("engine");
+}
+
+function takeFromLink(name: string): string | undefined {
   // A page's own query may have a parameter of that name.
   if (location.hash.startsWith("#/")) return undefined;
   // In a query string "+" means a space; in a token it is itself.
   const link = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B"));
-  const token = link.get("token");
-  if (token === null) return undefined;
+  const value = link.get(name);
+  if (value === null) return undefined;
   const next = /^#?(\/[\w-].*)$/.exec(link.get("next") ?? "")?.[1] ?? "/";
   history.replaceState(null, "", `#${next}`);
-  return token;
+  return value;
 }
 
 /** The secret of the view-only link in the address bar. It stays there, so that the page can be reloaded. */

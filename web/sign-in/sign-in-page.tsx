@@ -1,6 +1,8 @@
 import type { JSX } from "@solidjs/web";
 import { createSignal, Match, onSettled, Show, Switch, useContext } from "solid-js";
 import type { PublicConfig } from "../../src/server/status-model.ts";
+import { pollWhileVisible } from "../engine/poll.ts";
+import { hasStatus } from "../engine/refusal.ts";
 import { Button } from "../ui/button.tsx";
 import { TextField } from "../ui/field.tsx";
 import { LoadingState } from "../ui/states.tsx";
@@ -8,6 +10,8 @@ import { AccountContext } from "./account.ts";
 import { EntryForm } from "./entry-form.tsx";
 import { FirstAdminForm, type InstallStatus } from "./first-run.tsx";
 import { UsernameField } from "./password-fields.tsx";
+
+const SURVEY_AGAIN_MS = 3000;
 
 type Way = "password" | "token" | "setup";
 
@@ -21,20 +25,23 @@ export function SignInPage(): JSX.Element {
   const account = useContext(AccountContext);
   const [chosen, choose] = createSignal<Way>();
   const [site, setSite] = createSignal<{ unclaimed: boolean; hasCore: boolean }>();
+  const [away, setAway] = createSignal(false);
+  const problem = (): string | undefined => account.problem() ?? (away() ? "The engine cannot be reached." : undefined);
   const byAccount = (): Way => (site()?.unclaimed ? "setup" : "password");
   // With no account yet, a problem can only have been a token's.
   const way = (): Way | undefined =>
     chosen() ?? (site()?.unclaimed && account.problem() ? "token" : site() && byAccount());
 
   async function survey(): Promise<void> {
-    // If these fail, so will signing in, and the form will say why.
     const [install, config] = await Promise.all([
       account.stranger.request<InstallStatus>("GET", "api/install/status").catch(() => undefined),
-      account.stranger.request<PublicConfig>("GET", "api/config").catch(() => undefined),
+      account.stranger.request<PublicConfig>("GET", "api/config").catch((cause) => void setAway(hasStatus(cause, 0))),
     ]);
+    if (config) setAway(false);
     setSite({ unclaimed: install?.install_mode ?? false, hasCore: config?.vogt.configured ?? false });
   }
   onSettled(() => void survey());
+  pollWhileVisible(SURVEY_AGAIN_MS, () => away() && survey());
 
   const offer = (other: Way): JSX.Element => (
     <Button variant="ghost" onClick={() => choose(other)}>
@@ -60,7 +67,7 @@ export function SignInPage(): JSX.Element {
         <Match when={way() === "password"}>
           <EntryForm
             {...signIn}
-            problem={account.problem()}
+            problem={problem()}
             onSubmit={(fields) => account.signInWithPassword(fields("username").trim(), fields("password"))}
             footer={offer("token")}
           >
@@ -71,7 +78,7 @@ export function SignInPage(): JSX.Element {
         <Match when={way() === "token"}>
           <EntryForm
             {...signIn}
-            problem={account.problem()}
+            problem={problem()}
             onSubmit={(fields) => account.signInWithToken(fields("token").trim())}
             footer={offer(byAccount())}
           >

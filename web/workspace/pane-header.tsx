@@ -1,6 +1,7 @@
 import { Dynamic, type JSX } from "@solidjs/web";
 import { ChevronDown, ChevronLeft, X } from "lucide";
 import { createMemo, Show, useContext } from "solid-js";
+import { MachineChip } from "../machines/machine-chip.tsx";
 import { CommandsContext } from "../palette/commands.ts";
 import { ActivityBadge, Directory, SessionChips, TaskChip } from "../sessions/session-labels.tsx";
 import { SessionMenu } from "../sessions/session-menu.tsx";
@@ -41,6 +42,7 @@ export function PaneHeader(props: { id: string; programTitle?: string }): JSX.El
           {(found) => (
             <>
               <ActivityBadge session={found()} />
+              <MachineChip />
               <TaskChip session={found()} />
               <SessionChips session={found()} />
               <Directory path={found().cwd} />

@@ -1,0 +1,45 @@
+import { onSettled } from "solid-js";
+import type { Engine } from "./engine.ts";
+
+/** A click may ask its engine something before it leads anywhere. */
+const FOLLOW_WITHIN_MS = 5000;
+
+/** Tells which engine a navigation came from, since a link or a menu item names only a page. */
+export type Regions = {
+  claim(element: EventTarget, engine: Engine): void;
+  /** The engine whose part of the page took the last click, if that was a moment ago. */
+  justUsed(): Engine | undefined;
+  forgetUse(): void;
+};
+
+export function createRegions(): Regions {
+  const owners = new WeakMap<EventTarget, Engine>();
+  let use: { engine: Engine; at: number } | undefined;
+
+  function note(event: Event): void {
+    const engine = mayLead(event) ? event.composedPath().flatMap((target) => owners.get(target) ?? [])[0] : undefined;
+    use = engine && { engine, at: Date.now() };
+  }
+
+  onSettled(() => {
+    const lifetime = new AbortController();
+    // A terminal follows its links before the click.
+    for (const type of ["pointerdown", "click", "keydown"])
+      addEventListener(type, note, { capture: true, signal: lifetime.signal });
+    return () => lifetime.abort();
+  });
+
+  return {
+    claim: (element, engine) => void owners.set(element, engine),
+    justUsed: () => (use && Date.now() - use.at < FOLLOW_WITHIN_MS ? use.engine : undefined),
+    forgetUse: () => {
+      use = undefined;
+    },
+  };
+}
+
+/** Not the keys or the mouse button that go back, which must find the earlier page on the engine that it had. */
+function mayLead(event: Event): boolean {
+  if (!(event instanceof KeyboardEvent)) return (event as MouseEvent).button === 0;
+  return event.key === "Enter" && (event.target as Element).closest("dialog") !== null;
+}

@@ -1,0 +1,84 @@
+/// <reference lib="webworker" />
+/**
+ * The service worker's copy of the app, for when the engine is away. It holds the page and the build's own files, and
+ * no request for anything else is ever answered from it.
+ */
+import type { BuildFiles } from "./build-files.ts";
+
+declare const self: ServiceWorkerGlobalScope;
+/** The build writes this above the worker's code, so a new build is also a new worker. */
+declare const BUILD_FILES: BuildFiles;
+
+/** Asks the worker for the pages that load on demand. */
+export type KeepPages = { type: "keep-pages" };
+
+/** A machine that is asleep refuses nothing, and leaves the request hanging. */
+const PAGE_PATIENCE_MS = 3000;
+
+const { scope } = self.registration;
+const cachePrefix = `vogt ${scope} `;
+const ownCache = (): Promise<Cache> => caches.open(cachePrefix + BUILD_FILES.entry);
+const kept = (request: RequestInfo): Promise<Response | undefined> =>
+  caches.match(request, { cacheName: cachePrefix + BUILD_FILES.entry, ignoreVary: true }).catch(() => undefined);
+
+export function keepShell(): void {
+  // With no room for a copy the worker still installs, since notifications need it too.
+  self.addEventListener("install", (event) => event.waitUntil(keep(BUILD_FILES.shell).catch(() => undefined)));
+  self.addEventListener("activate", (event) => event.waitUntil(Promise.all([self.clients.claim(), dropOldBuilds()])));
+  self.addEventListener("message", (event) => {
+    if (event.data?.type !== "keep-pages") return;
+    event.waitUntil(keep([...BUILD_FILES.shell, ...BUILD_FILES.pages]).catch(() => undefined));
+  });
+  self.addEventListener("fetch", (event) => {
+    const { mode, method, url } = event.request;
+    if (method !== "GET") return;
+    if (mode === "navigate" && url.replace(/[?#].*/, "") === scope) event.respondWith(page(event));
+    else if (url.startsWith(`${scope}assets/`)) event.respondWith(asset(event));
+  });
+}
+
+/** What the page has loaded comes from the browser's own cache. The page is last, so it is never kept without its code. */
+async function keep(files: string[]): Promise<void> {
+  const cache = await ownCache();
+  for (const file of files) if (!(await kept(file))) await cache.add(file);
+  await keepPage(await fetch(scope));
+}
+
+/** Only this build's page, and not that of a newer one or of a proxy's sign-in. */
+async function keepPage(response: Response): Promise<void> {
+  if ((await response.clone().text()).includes(BUILD_FILES.entry)) await (await ownCache()).put(scope, response);
+}
+
+async function dropOldBuilds(): Promise<void> {
+  for (const name of await caches.keys().catch(() => [])) {
+    if (name.startsWith(cachePrefix) && name !== cachePrefix + BUILD_FILES.entry) await caches.delete(name);
+  }
+}
+
+/** The engine comes first, so that a reload shows an upgrade, or a change of policy, at once. */
+async function page(event: FetchEvent): Promise<Response> {
+  const live = fetch(event.request).catch(() => Response.error());
+  const copy = await kept(scope);
+  if (!copy) return live;
+  const patience = new Promise<undefined>((resolve) => setTimeout(resolve, PAGE_PATIENCE_MS));
+  const response = await Promise.race([live, patience]);
+  if (!response || response.type === "error" || response.status >= 500) return copy;
+  if (response.ok) event.waitUntil(keepPage(response.clone()).catch(() => undefined));
+  return response;
+}
+
+/** Its name holds its hash, so a copy is never stale. */
+async function asset(event: FetchEvent): Promise<Response> {
+  const { request } = event;
+  const copy = await kept(request);
+  if (copy) return copy;
+  const response = await fetch(request);
+  const spare = response.clone();
+  if (response.ok)
+    event.waitUntil(
+      ownCache()
+        .then((cache) => cache.put(request, spare))
+        .catch(() => undefined),
+    );
+  return response;
+}

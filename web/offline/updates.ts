@@ -1,0 +1,40 @@
+import { type Accessor, createContext, createSignal, onSettled } from "solid-js";
+import { onDeviceWake } from "../engine/retry.ts";
+import { findWorker } from "../notifications/worker-link.ts";
+
+const ENTRY_SCRIPT = /<script [^>]*src="([^"]*assets\/index-[^"]+)"/;
+
+export type Updates = {
+  /** The engine now serves another build of the app than the one that is running. */
+  available: Accessor<boolean>;
+  check(): Promise<void>;
+};
+
+export const UpdatesContext = createContext<Updates>();
+
+/** Asks the engine and not the service worker, which a page over plain HTTP does not have. */
+export function createUpdates(homeUrl: URL): Updates {
+  const running = document.querySelector("script[type=module]")?.getAttribute("src");
+  const [available, setAvailable] = createSignal(false);
+
+  async function check(): Promise<void> {
+    try {
+      const served = ENTRY_SCRIPT.exec(await (await fetch(homeUrl, { cache: "no-store" })).text())?.[1];
+      if (!served) return;
+      setAvailable(served !== running);
+      if (served !== running) await (await findWorker(homeUrl))?.update();
+    } catch {
+      // The engine is away, and its return brings another check.
+    }
+  }
+
+  onSettled(() => {
+    const lifetime = new AbortController();
+    onDeviceWake(check, lifetime.signal);
+    // A part that loads on demand has gone, most likely with the build that it belonged to.
+    addEventListener("vite:preloadError", check, { signal: lifetime.signal });
+    return () => lifetime.abort();
+  });
+
+  return { available, check };
+}
