@@ -3,16 +3,19 @@ import { CELL_WORDS, COMBINED, type Core, type Line, type StringParser } from ".
 
 /** An OSC or DCS string longer than this is ignored. All 256 palette colours fit in one. */
 export const MAX_STRING_CHARS = 8192;
+export const CLIPBOARD_OSC = 52;
 const MAX_CELL_CHARS = 32;
 /** Programs use REP within one row, so a row is always allowed. */
 const MAX_REPEAT = 256;
 
-export function installGuards(core: Core): void {
+/** Only a viewer has a clipboard, and so a use for a longer `maxClipboardChars`. */
+export function installGuards(core: Core, maxClipboardChars: number = MAX_STRING_CHARS): void {
   for (const final of "LMST") clampCount(core, final, () => core.rows);
   for (const final of "IZ") clampCount(core, final, () => core.cols);
   clampCount(core, "b", () => Math.max(core.cols, MAX_REPEAT));
-  limitString(core._inputHandler._parser._oscParser);
-  limitString(core._inputHandler._parser._dcsParser);
+  const { _oscParser: osc, _dcsParser: dcs } = core._inputHandler._parser;
+  limitString(osc, () => (osc._id === CLIPBOARD_OSC ? maxClipboardChars : MAX_STRING_CHARS));
+  limitString(dcs, () => MAX_STRING_CHARS);
   limitCombiningMarks(Object.getPrototypeOf(core.buffers.normal.lines.get(0)));
   repairEraseAbove(core);
 }
@@ -25,7 +28,7 @@ function clampCount(core: Core, final: string, limit: () => number): void {
 }
 
 /** xterm resets a string parser at the start of each string, and a reset one discards what follows. */
-function limitString(parser: StringParser): void {
+function limitString(parser: StringParser, limit: () => number): void {
   const put = parser.put.bind(parser);
   const reset = parser.reset.bind(parser);
   let length = 0;
@@ -34,9 +37,10 @@ function limitString(parser: StringParser): void {
     reset();
   };
   parser.put = (data: Uint32Array, start: number, end: number): void => {
+    // An OSC's number is known only once it has been put, and the limit may depend on it.
+    put(data, start, end);
     length += end - start;
-    if (length > MAX_STRING_CHARS) reset();
-    else put(data, start, end);
+    if (length > limit()) reset();
   };
 }
 

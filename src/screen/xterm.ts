@@ -114,7 +114,7 @@ export type Core = {
       /** The latest handler runs first, and passes the sequence on by returning false. */
       registerCsiHandler(id: SequenceId, handler: (params: Params) => boolean): unknown;
       registerEscHandler(id: SequenceId, handler: () => boolean): unknown;
-      _oscParser: StringParser;
+      _oscParser: StringParser & { _id: number };
       _dcsParser: StringParser;
     };
   };

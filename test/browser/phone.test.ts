@@ -1,7 +1,16 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
-import { openTerminal, PHONE, signIn, terminalRows, terminalShows, useBrowser } from "../support/browser.ts";
+import {
+  openTerminal,
+  PHONE,
+  signIn,
+  terminalIsLive,
+  terminalRows,
+  terminalShows,
+  useBrowser,
+} from "../support/browser.ts";
 import { startEngine, type TestEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
+import { fingersOn, placeOf } from "../support/touch.ts";
 
 const newPage = useBrowser();
 let engine: TestEngine;
@@ -11,8 +20,8 @@ beforeAll(async () => {
 });
 afterAll(() => engine.dispose());
 
-async function watch(id, device = undefined) {
-  const page = await newPage({ device });
+async function watch(id, device = undefined, page = undefined) {
+  page ??= await newPage({ device });
   await signIn(page, engine);
   await openTerminal(page, id);
   return page;
@@ -54,45 +63,141 @@ test("a phone that looks leaves the desktop's size alone, until it asks for its 
   await eventually(async () => expect((await size()).cols).toBeWithin(80, 100));
 });
 
-test.each([
-  ["normal", "", "\x1b["],
-  ["application", "\x1b[?1h", "\x1bO"],
-])("the key bar types Esc, Tab, Ctrl and arrows in %s cursor mode", async (_, setMode, arrow) => {
-  const recorder = await engine.recorder({ args: ["--print", `${setMode}ready`] });
+const button = (phone, name) => phone.getByRole("button", { name, exact: true });
+
+test("the key bar types what agents need, and its modifiers hold for one key or until they are released", async () => {
+  const recorder = await engine.recorder({ args: ["--print", "ready", "--reply", "\x1b[?1happlication"] });
   const phone = await watch(recorder.id, PHONE);
   await terminalShows(phone, "ready");
-  const keyBar = phone.getByRole("toolbar", { name: "Terminal keys" });
-  for (const name of ["Esc", "Tab", "Up", "Down", "Right", "Left", "Ctrl", "Left", "Ctrl"]) {
-    await keyBar.getByRole("button", { name }).tap();
+  let expected = "";
+  /** A lower-case letter or a sign comes from the on-screen keyboard, which inserts text without key events. */
+  async function press(keys, sends) {
+    for (const key of keys) await (key.length === 1 ? phone.keyboard.insertText(key) : button(phone, key).tap());
+    expected += sends;
+    await eventually(() => expect(recorder.read().toString()).toBe(expected));
   }
-  // An on-screen keyboard inserts text without key events.
-  await phone.keyboard.insertText("c");
-  await phone.keyboard.insertText("c");
-  const expected = `\x1b\t${arrow}A${arrow}B${arrow}C${arrow}D\x1b[1;5D\x03c`;
-  await eventually(() => expect(recorder.read().toString()).toBe(expected));
+  await press(["Esc", "Tab", "Shift+Tab", "Ctrl+C", "Enter", "Up", "Left"], "\x1b\t\x1b[Z\x03\r\x1b[A\x1b[D");
+  await press(["Ctrl", "Left", "Ctrl", "c", "c", "Shift", "Tab"], "\x1b[1;5D\x03c\x1b[Z");
+  await press(["Alt", "Alt", "b", "Ctrl", "h", "b", "Alt, locked", "b", "?"], "\x1bb\x1b\x08\x1bbb?");
+  await terminalShows(phone, "application");
+  await press(["Down", "Right", "More keys", "Page up"], "\x1bOB\x1bOC\x1b[5~");
 });
 
-/** Drags a finger down the terminal, which asks for earlier output. */
-async function dragDown(phone) {
-  const touchscreen = await phone.context().newCDPSession(phone);
-  const touch = (type, ...touchPoints) => touchscreen.send("Input.dispatchTouchEvent", { type, touchPoints });
-  await touch("touchStart", { x: 200, y: 150 });
-  for (let y = 200; y <= 700; y += 50) await touch("touchMove", { x: 200, y });
-  await touch("touchEnd");
-}
-
-test("a drag scrolls back, or turns the wheel of a full-screen program, and resizes nothing", async () => {
-  const script = String.raw`seq -f 'line-%g.' 40; read; stty raw -echo; printf '\e[?1049h\e[?1000;1006hfull'; cat -v`;
-  const id = await engine.api.run(script, { cols: 40, rows: 20 });
+test("a desktop-sized session is scrolled, zoomed, wrapped and copied from, and keeps its size", async () => {
+  const script = String.raw`seq -f 'line-%g.' 400; printf '%0100d far-right\nsee ${engine.url}/healthz\n' 0; read
+    stty raw -echo; printf '\e[?1049h\e[H\n\n\n\n\n\n\n\nalpha beta gamma\r\n'; head -c3 | cat -v
+    printf '\e[?1000;1006h mouse\r\n'; cat -v`;
+  const id = await engine.api.run(script, { cols: 140, rows: 30 });
   const phone = await watch(id, PHONE);
-  await terminalShows(phone, "line-40.");
-  expect((await terminalRows(phone)).join()).not.toContain("line-1.");
-  await dragDown(phone);
-  await terminalShows(phone, "line-1.");
+  await phone.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  const fingers = await fingersOn(phone);
+  const topLine = async () => Number(/\d+/.exec((await terminalRows(phone))[0]));
+  const pane = () => phone.locator(".terminal-pane").evaluate((box) => [box.scrollLeft, box.scrollWidth]);
+  await terminalShows(phone, "healthz");
 
-  await engine.api.submit(id, "");
-  await terminalShows(phone, "full");
-  await dragDown(phone);
-  await terminalShows(phone, "^[[<64;");
-  expect(await engine.api.summary(id)).toMatchObject({ cols: 40, rows: 20 });
+  const link = await placeOf(phone, "healthz");
+  await phone.touchscreen.tap(link.x, link.y);
+  await phone.getByRole("toolbar", { name: "Link" }).getByText(`${engine.url}/healthz`).waitFor();
+  await Promise.all([
+    phone
+      .context()
+      .waitForEvent("page")
+      .then((tab) => tab.close()),
+    button(phone, "Open").tap(),
+  ]);
+
+  const bottom = await topLine();
+  await fingers.drag({ x: 200, y: 200 }, { x: 200, y: 340 });
+  await eventually(async () => expect(bottom - (await topLine())).toBeWithin(8, 13));
+  await fingers.flick({ x: 200, y: 200 }, { x: 200, y: 340 });
+  await eventually(async () => expect(bottom - (await topLine())).toBeGreaterThan(45));
+  await fingers.drag({ x: 300, y: 200 }, { x: 100, y: 200 });
+  expect((await pane())[0]).toBe(200);
+  await fingers.pinch({ x: 200, y: 200 }, 0.3);
+  await eventually(async () => expect((await pane())[1]).toBeLessThanOrEqual(390));
+  await fingers.pinch({ x: 200, y: 200 }, 3);
+  await eventually(async () => expect((await pane())[1]).toBeGreaterThan(900));
+
+  await button(phone, "Wrap text").tap();
+  const wrapped = await phone.getByRole("region", { name: "Wrapped text" }).getByText("far-right").boundingBox();
+  expect(wrapped.x + wrapped.width).toBeLessThan(390);
+  await button(phone, "Wrap text").tap();
+  await fingers.drag({ x: 10, y: 200 }, { x: 380, y: 200 });
+  await fingers.drag({ x: 10, y: 200 }, { x: 380, y: 200 });
+
+  await button(phone, "Enter").tap();
+  await terminalShows(phone, "alpha beta");
+  await fingers.drag({ x: 200, y: 200 }, { x: 200, y: 225 });
+  await terminalShows(phone, "^[[A mouse");
+  await fingers.touch("touchStart", [await placeOf(phone, "eta")]);
+  await phone.getByRole("toolbar", { name: "Selection" }).waitFor();
+  await fingers.touch("touchEnd", []);
+  const handle = await phone.locator(".selection-handle[data-end=end]").boundingBox();
+  const grip = { x: handle.x + 30, y: handle.y + 10 };
+  await fingers.drag(grip, {
+    ...grip,
+    x: grip.x + (await placeOf(phone, "gamma")).x - (await placeOf(phone, "alpha")).x,
+  });
+  await button(phone, "Copy").tap();
+  await eventually(async () =>
+    expect((await phone.evaluate(() => navigator.clipboard.readText())).trim()).toBe("beta gamma"),
+  );
+  await fingers.drag({ x: 200, y: 200 }, { x: 200, y: 300 });
+  await terminalShows(phone, /mouse\s*\^\[\[<64;/);
+  await phone.touchscreen.tap(200, 400);
+  await terminalShows(phone, "^[[<0;");
+  expect(await engine.api.summary(id)).toMatchObject({ cols: 140, rows: 30 });
+
+  await button(phone, "Fit to this screen").tap();
+  const size = () => engine.api.summary(id);
+  await eventually(async () => expect((await size()).cols).toBeWithin(40, 50));
+  await fingers.pinch({ x: 200, y: 200 }, 1.5);
+  await eventually(async () => expect((await size()).cols).toBeWithin(25, 35));
+  // An on-screen keyboard takes 340 px.
+  const { rows } = await size();
+  await phone.setViewportSize({ width: 390, height: 504 });
+  await eventually(async () => expect((await size()).rows).toBeLessThan(rows - 10));
+  expect((await button(phone, "Enter").boundingBox()).y).toBeWithin(440, 470);
+});
+
+test("composed text goes whole, and on a link that has stalled neither it nor a key arrives late", async () => {
+  const recorder = await engine.recorder({ args: ["--print", "\x1b[?2004hready"] });
+  const received = () => recorder.read().toString();
+  const phone = await newPage({ device: PHONE });
+  let held: (string | Buffer)[] | undefined;
+  let release: () => void;
+  await phone.routeWebSocket(/attach$/, (socket) => {
+    const toEngine = socket.connectToServer();
+    socket.onMessage((message) => (held ? held.push(message) : toEngine.send(message)));
+    // As if ten seconds had passed.
+    const aged = (frame) => frame.replace(/(?<="sent_at":)\d+/, (time) => time - 10_000);
+    release = () => {
+      for (const message of held) toEngine.send(typeof message === "string" ? aged(message) : message);
+      held = undefined;
+    };
+  });
+  await watch(recorder.id, PHONE, phone);
+  await terminalShows(phone, "ready");
+
+  await button(phone, "Compose").tap();
+  const box = phone.getByLabel("Text for the terminal");
+  const ime = await phone.context().newCDPSession(phone);
+  await ime.send("Input.imeSetComposition", { text: "にほん", selectionStart: 3, selectionEnd: 3 });
+  await phone.keyboard.insertText("日本\nsecond");
+  await button(phone, "Send").tap();
+  const first = "\x1b[200~日本\nsecond\x1b[201~\r";
+  await eventually(async () => expect([received(), await box.inputValue()]).toEqual([first, ""]));
+
+  held = [];
+  await button(phone, "Enter").tap();
+  await box.fill("kept");
+  await button(phone, "Send").tap();
+  await phone.getByText("The engine is not answering.").waitFor();
+  release();
+  await phone.getByText("held up for over 5 s on the way; nothing was typed").waitFor();
+  await phone.getByText("Not sent: there is no connection.").waitFor();
+  await terminalIsLive(phone);
+  expect([received(), await box.inputValue()]).toEqual([first, "kept"]);
+  await button(phone, "Insert").tap();
+  await eventually(() => expect(received()).toBe(`${first}\x1b[200~kept\x1b[201~`));
 });

@@ -46,7 +46,7 @@ test("a link made from the menu shows the session to a stranger until it is revo
   await heading(guest, "build");
   await engine.api.submit(id, "echo live-$?");
   await terminalShows(guest, "live-0");
-  expect(await guest.getByRole("button").count()).toBe(0);
+  expect(await guest.getByRole("button").allTextContents()).toEqual(["Wrap text"]);
   expect(await storedToken(guest)).toBeNull();
 
   await owner.goto(`${engine.url}/#/settings/links`);

@@ -8,7 +8,7 @@ import { EngineContext } from "../engine/engine.ts";
 import { createQuery } from "../engine/query.tsx";
 import { hasStatus } from "../engine/refusal.ts";
 import { Directory } from "../sessions/session-labels.tsx";
-import { loadTerminalFont } from "../terminal/view.ts";
+import { prepareTerminal } from "../terminal/view.ts";
 import { Page } from "../ui/page.tsx";
 import { EmptyState, ErrorState, LoadingState } from "../ui/states.tsx";
 import { messageOf } from "../ui/submission.ts";
@@ -30,7 +30,7 @@ export default function ReplayPage(): JSX.Element {
   const wayBack = (): string => `/history${search.q ? `?q=${encodeURIComponent(search.q)}` : ""}`;
 
   async function load(from: string, signal: AbortSignal): Promise<Loaded> {
-    const [response] = await Promise.all([client.fetch(`${from}/cast`, { signal }), loadTerminalFont()]);
+    const [response] = await Promise.all([client.fetch(`${from}/cast`, { signal }), prepareTerminal()]);
     return { recording: await readRecording(response) };
   }
 

@@ -1,7 +1,8 @@
-import { Bell, CircleUserRound, type IconNode, KeyRound, Link, Package, Users } from "lucide";
+import { Bell, CircleUserRound, type IconNode, KeyRound, Link, Package, SquareTerminal, Users } from "lucide";
 import type { Component } from "solid-js";
 import type { Need } from "../engine/engine.ts";
 import { NotificationsSection } from "../notifications/notifications-section.tsx";
+import { TerminalSection } from "../terminal/settings-section.tsx";
 import { AccountsSection } from "./accounts.tsx";
 import { AgentClisSection } from "./agent-clis.tsx";
 import { LinksSection } from "./links.tsx";
@@ -24,6 +25,7 @@ export type Section = {
 export const SECTIONS: Section[] = [
   { id: "account", title: "My account", icon: CircleUserRound, component: MyAccountSection },
   { id: "notifications", title: "Notifications", icon: Bell, component: NotificationsSection, needs: "push-write" },
+  { id: "terminal", title: "Terminal", icon: SquareTerminal, component: TerminalSection, needs: "sessions" },
   { id: "accounts", title: "Accounts", icon: Users, component: AccountsSection, needs: "admin", ownedByCore: true },
   { id: "tokens", title: "API tokens", icon: KeyRound, component: TokensSection, ownedByCore: true },
   { id: "links", title: "View-only links", icon: Link, component: LinksSection, needs: "sessions" },

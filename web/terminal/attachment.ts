@@ -123,7 +123,6 @@ export class Attachment {
     for (let start = 0; start < bytes.length; start += MAX_INPUT_FRAME_BYTES) {
       this.socket?.send(bytes.subarray(start, start + MAX_INPUT_FRAME_BYTES));
     }
-    void this.confirm();
     return true;
   }
 

@@ -1,43 +1,132 @@
+import "./key-bar.css";
 import type { JSX } from "@solidjs/web";
-import { ArrowDown, ArrowLeft, ArrowRight, ArrowUp, ImagePlus } from "lucide";
-import { For } from "solid-js";
+import {
+  ArrowDown,
+  ArrowLeft,
+  ArrowRight,
+  ArrowUp,
+  ClipboardPaste,
+  CornerDownLeft,
+  Ellipsis,
+  type IconNode,
+  ImagePlus,
+  KeyboardOff,
+  MessageSquareText,
+  Search,
+} from "lucide";
+import { createSignal, onSettled, Show } from "solid-js";
 import { Icon } from "../ui/icon.tsx";
-import type { BarKey } from "./keys.ts";
+import type { BarKey, Modifier, Sticky } from "./keys.ts";
 
-const ARROWS = [
-  { key: "left", label: "Left", icon: ArrowLeft },
-  { key: "down", label: "Down", icon: ArrowDown },
-  { key: "up", label: "Up", icon: ArrowUp },
-  { key: "right", label: "Right", icon: ArrowRight },
-] as const;
+const REPEAT_AFTER_MS = 500;
+const REPEAT_EVERY_MS = 70;
 
-type KeyBarProps = { ctrlArmed: boolean; onKey: (key: BarKey) => void; onCtrl: () => void; onImage: () => void };
+type KeyBarProps = {
+  sticky: Sticky;
+  composing: boolean;
+  onKey: (key: BarKey) => void;
+  onModifier: (modifier: Modifier) => void;
+  onCompose: () => void;
+  onPaste: () => void;
+  onImage: () => void;
+  onFind: () => void;
+};
+
+/** Taking focus from the terminal would close the keyboard. */
+export function keepFocus(event: MouseEvent): void {
+  event.preventDefault();
+}
 
 /** The keys that an on-screen keyboard lacks. */
 export function KeyBar(props: KeyBarProps): JSX.Element {
-  // Taking focus from the terminal would close the keyboard.
-  const keepFocus = (event: MouseEvent): void => event.preventDefault();
+  const [more, setMore] = createSignal(false);
+  const key = (code: BarKey, label: string, face: string | IconNode = label): JSX.Element => (
+    <Cap label={label} face={face} onPress={() => props.onKey(code)} />
+  );
+  const arrow = (code: BarKey, label: string, face: IconNode): JSX.Element => (
+    <Cap label={label} face={face} repeats onPress={() => props.onKey(code)} />
+  );
+  const modifier = (name: Modifier, label: string): JSX.Element => (
+    <Cap
+      label={props.sticky[name] === "locked" ? `${label}, locked` : label}
+      face={label}
+      pressed={!!props.sticky[name]}
+      locked={props.sticky[name] === "locked"}
+      onPress={() => props.onModifier(name)}
+    />
+  );
+  const hideKeyboard = (): void => (document.activeElement as HTMLElement | null)?.blur();
   return (
     <div class="key-bar" role="toolbar" aria-label="Terminal keys" onMouseDown={keepFocus}>
-      <button type="button" onClick={() => props.onKey("escape")}>
-        Esc
-      </button>
-      <button type="button" onClick={() => props.onKey("tab")}>
-        Tab
-      </button>
-      <button type="button" aria-pressed={props.ctrlArmed ? "true" : "false"} onClick={() => props.onCtrl()}>
-        Ctrl
-      </button>
-      <For each={ARROWS}>
-        {({ key, label, icon }) => (
-          <button type="button" aria-label={label} onClick={() => props.onKey(key)}>
-            <Icon of={icon} size={18} />
-          </button>
-        )}
-      </For>
-      <button type="button" aria-label="Send an image" onClick={() => props.onImage()}>
-        <Icon of={ImagePlus} size={18} />
-      </button>
+      <Show when={more()}>
+        {key("home", "Home")}
+        {key("end", "End")}
+        {key("pageUp", "Page up", "PgUp")}
+        {key("pageDown", "Page down", "PgDn")}
+        <div class="key-bar-tools">
+          <Cap label="Paste" face={ClipboardPaste} onPress={props.onPaste} />
+          <Cap label="Find" face={Search} onPress={props.onFind} />
+          <Cap label="Hide the keyboard" face={KeyboardOff} onPress={hideKeyboard} />
+        </div>
+      </Show>
+      {key("escape", "Esc")}
+      {key("tab", "Tab")}
+      {key("backTab", "Shift+Tab", "⇧Tab")}
+      {key("interrupt", "Ctrl+C", "^C")}
+      <Cap label="Send an image" face={ImagePlus} onPress={props.onImage} />
+      {arrow("up", "Up", ArrowUp)}
+      <Cap label="More keys" face={Ellipsis} pressed={more()} onPress={() => setMore(!more())} />
+      <Cap label="Compose" face={MessageSquareText} pressed={props.composing} onPress={props.onCompose} />
+      {modifier("ctrl", "Ctrl")}
+      {modifier("alt", "Alt")}
+      {modifier("shift", "Shift")}
+      {key("slash", "Slash", "/")}
+      {arrow("left", "Left", ArrowLeft)}
+      {arrow("down", "Down", ArrowDown)}
+      {arrow("right", "Right", ArrowRight)}
+      {key("enter", "Enter", CornerDownLeft)}
     </div>
+  );
+}
+
+type CapProps = {
+  label: string;
+  face: string | IconNode;
+  pressed?: boolean;
+  locked?: boolean;
+  /** While it is held. */
+  repeats?: boolean;
+  onPress: () => void;
+};
+
+function Cap(props: CapProps): JSX.Element {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  let repeated = false;
+  const stop = (): void => clearTimeout(timer);
+  function repeat(): void {
+    repeated = true;
+    props.onPress();
+    timer = setTimeout(repeat, REPEAT_EVERY_MS);
+  }
+  function hold(): void {
+    stop();
+    repeated = false;
+    if (props.repeats) timer = setTimeout(repeat, REPEAT_AFTER_MS);
+  }
+  onSettled(() => stop);
+  return (
+    <button
+      type="button"
+      class={{ locked: !!props.locked }}
+      aria-label={props.label}
+      aria-pressed={props.pressed === undefined ? undefined : props.pressed ? "true" : "false"}
+      onPointerDown={hold}
+      onPointerUp={stop}
+      onPointerCancel={stop}
+      onContextMenu={(event) => event.preventDefault()}
+      onClick={() => repeated || props.onPress()}
+    >
+      {typeof props.face === "string" ? props.face : <Icon of={props.face} size={18} />}
+    </button>
   );
 }

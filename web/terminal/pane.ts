@@ -3,15 +3,26 @@
  *
  * A session has one size, and every viewer draws at it. A pane asks for its own size only when the person uses it:
  * by typing, clicking or choosing "Fit to this screen". From then on it holds the size, and follows its own layout,
- * until the engine announces a size it did not ask for. Looking never resizes.
+ * until the engine announces a size it did not ask for. Looking never resizes, nor does a touch or the key bar.
  * A pane that only watches sends neither keys nor a size. A hidden one draws nothing until it is shown.
  */
 import type { EngineClient } from "../engine/client.ts";
+import { hasKeyboard } from "../ui/send-key.ts";
 import { isShortcut } from "../workspace/shortcuts.ts";
 import { Attachment, type LinkState } from "./attachment.ts";
 import { Backlog } from "./backlog.ts";
+import { chordOf } from "./chords.ts";
 import { addHiddenSocket, hasRoomForHiddenSocket, removeHiddenSocket } from "./hidden-sockets.ts";
-import { type BarKey, encodeKey, withCtrl } from "./keys.ts";
+import {
+  afterKey,
+  afterTap,
+  type BarKey,
+  encodeKey,
+  type Modifier,
+  type Sticky,
+  withModifiers,
+  withoutEscapes,
+} from "./keys.ts";
 import { isPassive, onPersonData } from "./queries.ts";
 import { recallOwnSize, rememberOwnSize, type Size, sameSize } from "./size.ts";
 import { View } from "./view.ts";
@@ -28,33 +39,45 @@ export type PaneStatus = {
   title?: string;
   /** The session's size, while it is not this pane's. */
   otherSize?: Size;
+  /** The session is so much wider than the pane that even a small font does not show it all. */
+  tooWide?: boolean;
   /** Why some input did not reach the program. */
   inputProblem?: string;
   stalled?: boolean;
-  ctrlArmed: boolean;
+  sticky: Sticky;
+  /** How often the person has asked to find something. */
+  findRequests: number;
 };
 
 export type PaneTarget = { client: EngineClient; sessionId: string; watchOnly: boolean };
 
+export const OPENING: PaneStatus = { link: "connecting", sticky: {}, findRequests: 0 };
+
 export class Pane {
-  private readonly view: View;
+  readonly view: View;
   private readonly attachment: Attachment;
   private readonly backlog = new Backlog();
   /** Unknown until the first `setHidden`, which connects. */
   private hidden: boolean | undefined;
   private readonly encoder = new TextEncoder();
-  private status: PaneStatus = { link: "connecting", ctrlArmed: false };
+  private status: PaneStatus = OPENING;
+  /** For each write that xterm has yet to finish, whether it is live output. */
+  private readonly unparsed: boolean[] = [];
+  private pasting = false;
   private sessionSize: Size | undefined;
   /** Asked for, and not yet announced. */
   private requestedSize: Size | undefined;
 
   constructor(
     element: HTMLElement,
-    private readonly target: PaneTarget,
+    readonly target: PaneTarget,
     private readonly onStatus: (status: PaneStatus) => void,
     lifetime: AbortSignal,
   ) {
-    this.view = new View(element, lifetime);
+    this.view = new View(element, lifetime, {
+      holdsSize: () => this.holdsSize(),
+      onCellsChanged: () => this.layOut(),
+    });
     const { terminal } = this.view;
     this.attachment = new Attachment(
       target.client,
@@ -62,7 +85,7 @@ export class Pane {
       {
         reset: () => this.onReset(),
         resize: (size) => this.onSessionSize(size),
-        output: (bytes, drawn) => this.onOutput(bytes, drawn),
+        output: (bytes, drawn, replayed) => this.onOutput(bytes, drawn, replayed),
         stalled: (stalled) => this.update({ stalled }),
         isHidden: () => !!this.hidden,
         state: (link) => this.onLink(link),
@@ -74,21 +97,37 @@ export class Pane {
     );
 
     onPersonData(terminal, (data) => {
-      if (isPassive(data)) this.report(this.encoder.encode(data));
-      else this.type(this.status.ctrlArmed ? withCtrl(data) : data);
+      if (isPassive(data) || this.view.navigation.turningWheel) this.report(this.encoder.encode(data));
+      else if (this.pasting) this.type(data, { takesSize: hasKeyboard() });
+      else this.type(withModifiers(data, this.status.sticky), { takesSize: true });
     });
     // Only mouse reports in the oldest encoding come this way, a byte to a character.
     terminal.onBinary((data) => this.report(Uint8Array.from(data, (byte) => byte.charCodeAt(0))));
-    // A drag that selects text ends in a click too, and a resize would drop the selection.
-    element.addEventListener("click", () => terminal.hasSelection() || this.use(), { signal: lifetime });
-    // xterm takes the text from the event. Left alone, the browser would also lay it all out in the hidden field.
-    element.addEventListener("paste", (event) => event.preventDefault(), { capture: true, signal: lifetime });
+    this.watchClicks(element, lifetime);
+    terminal.element?.addEventListener("paste", (event) => this.onPaste(event), { capture: true });
+    // Android's keyboards would otherwise hold letters back until a word is complete.
+    terminal.textarea?.setAttribute("autocomplete", "off");
     // A tap would otherwise raise a keyboard that can do nothing.
     if (target.watchOnly) terminal.textarea?.setAttribute("inputmode", "none");
     terminal.onTitleChange((title) => this.update({ title }));
-    terminal.attachCustomKeyEventHandler(handleShortcut);
+    terminal.attachCustomKeyEventHandler((event) => !isShortcut(event) && !this.takeChord(event));
     this.watchLayout(element, lifetime);
     lifetime.addEventListener("abort", () => removeHiddenSocket(this));
+  }
+
+  /** False while the terminal takes in output from before, which must not act on the browser again. */
+  get isParsingLive(): boolean {
+    return this.unparsed[0] === true;
+  }
+
+  isReachable(): Promise<boolean> {
+    return this.attachment.confirm();
+  }
+
+  showLatest(): void {
+    this.view.gestures.halt();
+    this.view.terminal.scrollToBottom();
+    this.view.revealCursor();
   }
 
   setHidden(hidden: boolean): void {
@@ -103,6 +142,7 @@ export class Pane {
       return;
     }
     removeHiddenSocket(this);
+    this.view.activate(true);
     this.backlog.draw();
     this.attachment.catchUp();
     this.layOut();
@@ -110,6 +150,7 @@ export class Pane {
 
   park(): void {
     this.attachment.park();
+    this.view.activate(false);
     if (this.status.link === "live") this.update({ link: "connecting" });
   }
 
@@ -120,10 +161,15 @@ export class Pane {
   /** Gives the session this pane's size. */
   fit(): void {
     const { ownSize } = this.view;
-    if (this.status.exitCode !== undefined || sameSize(ownSize, this.requestedSize ?? this.sessionSize)) return;
-    if (this.target.watchOnly || this.hidden || !this.attachment.requestSize(ownSize)) return;
-    this.requestedSize = ownSize;
+    if (this.status.exitCode !== undefined || this.target.watchOnly || this.hidden) return;
+    if (!sameSize(ownSize, this.requestedSize ?? this.sessionSize)) {
+      if (!this.attachment.requestSize(ownSize)) return;
+      this.requestedSize = ownSize;
+    } else if (this.holdsSize()) {
+      return;
+    }
     rememberOwnSize(this.target.sessionId, ownSize);
+    this.view.scale();
     this.update({});
   }
 
@@ -134,15 +180,18 @@ export class Pane {
 
   press(key: BarKey): void {
     const applicationCursor = this.view.terminal.modes.applicationCursorKeysMode;
-    this.view.terminal.input(encodeKey(key, { ctrl: this.status.ctrlArmed, applicationCursor }));
+    this.type(encodeKey(key, this.status.sticky, applicationCursor), { takesSize: false });
+    this.showLatest();
   }
 
   paste(text: string): void {
-    this.view.terminal.paste(text);
+    this.pasting = true;
+    this.view.terminal.paste(withoutEscapes(text));
+    this.pasting = false;
   }
 
-  toggleCtrl(): void {
-    this.update({ ctrlArmed: !this.status.ctrlArmed });
+  tapModifier(modifier: Modifier): void {
+    this.update({ sticky: afterTap(this.status.sticky, modifier) });
     this.focus();
   }
 
@@ -150,9 +199,41 @@ export class Pane {
     this.update({ inputProblem: undefined });
   }
 
-  private use(): void {
-    this.focus();
-    this.fit();
+  private watchClicks(element: HTMLElement, signal: AbortSignal): void {
+    let byTouch = false;
+    const press = ({ pointerType }: PointerEvent): void => {
+      byTouch = pointerType === "touch";
+    };
+    const click = ({ ctrlKey, metaKey }: MouseEvent): void => {
+      // A drag that selects text ends in a click too, and a resize would drop the selection.
+      if (this.view.terminal.hasSelection()) return;
+      this.focus();
+      if (!byTouch && !ctrlKey && !metaKey) this.fit();
+    };
+    element.addEventListener("pointerdown", press, { signal });
+    element.addEventListener("click", click, { signal });
+  }
+
+  /** Left alone, the browser would also lay all the text out in xterm's hidden field. */
+  private onPaste(event: ClipboardEvent): void {
+    event.preventDefault();
+    event.stopPropagation();
+    const text = event.clipboardData?.getData("text/plain");
+    if (text) this.paste(text);
+  }
+
+  private takeChord(event: KeyboardEvent): boolean {
+    const chord = chordOf(event);
+    // Pasting is left to the browser, which then needs no permission.
+    if (!chord || chord === "paste" || event.type !== "keydown") return !!chord;
+    event.preventDefault();
+    const { view } = this;
+    // Unlike the clipboard API, execCommand also works on plain HTTP.
+    if (chord === "copy") document.execCommand("copy");
+    else if (chord === "find") this.update({ findRequests: this.status.findRequests + 1 });
+    else if (chord === "leave") document.querySelector<HTMLElement>("main h1")?.focus();
+    else view.zoomTo(chord === "normalSize" ? undefined : view.fontSize + (chord === "larger" ? 1 : -1));
+    return true;
   }
 
   /** Sends what the terminal says of the mouse or of focus, which nobody would miss. */
@@ -160,7 +241,7 @@ export class Pane {
     if (!this.target.watchOnly) this.attachment.type(bytes);
   }
 
-  private type(text: string): void {
+  private type(text: string, { takesSize }: { takesSize: boolean }): void {
     if (this.status.exitCode !== undefined) return;
     if (this.target.watchOnly) {
       this.update({ inputProblem: "This link is view-only, so nothing you type is sent." });
@@ -175,13 +256,16 @@ export class Pane {
       this.update({ inputProblem: `Nothing was pasted: the limit is ${MAX_PASTE_MIB} MiB.` });
       return;
     }
-    this.fit();
+    this.view.gestures.halt();
+    if (takesSize) this.fit();
     const sent = this.attachment.type(bytes);
-    if (!sent) this.update({ inputProblem: "What you typed while disconnected was not sent." });
-    if (this.status.ctrlArmed) this.update({ ctrlArmed: false });
+    if (sent) void this.attachment.confirm();
+    else this.update({ inputProblem: "What you typed while disconnected was not sent." });
+    if (Object.values(this.status.sticky).includes("once")) this.update({ sticky: afterKey(this.status.sticky) });
   }
 
   private holdsSize(): boolean {
+    if (this.status.exitCode !== undefined || this.status.link === "asleep") return false;
     return sameSize(recallOwnSize(this.target.sessionId), this.requestedSize ?? this.sessionSize);
   }
 
@@ -195,13 +279,21 @@ export class Pane {
     this.draw(() => this.view.reset());
   }
 
-  private onOutput(bytes: Uint8Array, drawn: () => void): void {
+  private onOutput(bytes: Uint8Array, drawn: () => void, replayed: boolean): void {
     if (this.hidden) {
-      this.draw(() => this.view.write(bytes), bytes.length);
+      this.draw(() => this.write(bytes, false), bytes.length);
       drawn();
     } else {
-      this.view.write(bytes, drawn);
+      this.write(bytes, !replayed, drawn);
     }
+  }
+
+  private write(bytes: Uint8Array, live: boolean, drawn?: () => void): void {
+    this.unparsed.push(live);
+    this.view.write(bytes, () => {
+      this.unparsed.shift();
+      drawn?.();
+    });
   }
 
   private onSessionSize(size: Size): void {
@@ -225,8 +317,8 @@ export class Pane {
       this.update({ link });
       return;
     }
-    if (this.holdsSize()) this.fit();
     this.update({ link });
+    if (this.holdsSize()) this.fit();
     if (opening) this.view.afterWrites(() => this.view.revealCursor());
   }
 
@@ -254,19 +346,8 @@ export class Pane {
 
   private update(change: Partial<PaneStatus>): void {
     const fits = sameSize(this.view.ownSize, this.requestedSize ?? this.sessionSize);
-    this.status = { ...this.status, ...change, otherSize: fits ? undefined : this.sessionSize };
+    const otherSize = fits ? undefined : this.sessionSize;
+    this.status = { ...this.status, ...change, otherSize, tooWide: !!otherSize && this.view.isTooNarrowFor(otherSize) };
     this.onStatus(this.status);
   }
-}
-
-/** Returns false for the chords that belong to the page and not to the program. */
-function handleShortcut(event: KeyboardEvent): boolean {
-  if (isShortcut(event)) return false;
-  if (event.type !== "keydown" || !event.ctrlKey) return true;
-  // Unlike the clipboard API, execCommand also works on plain HTTP.
-  if (event.shiftKey && event.code === "KeyC") document.execCommand("copy");
-  else if (event.key === "F6") document.querySelector<HTMLElement>("main h1")?.focus();
-  else return true;
-  event.preventDefault();
-  return false;
 }

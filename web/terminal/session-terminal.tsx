@@ -1,16 +1,25 @@
 import "./terminal.css";
+import "./overlays.css";
 import type { JSX } from "@solidjs/web";
-import { Lock, Maximize2, X } from "lucide";
-import { createEffect, createMemo, createSignal, Match, onSettled, Show, Switch } from "solid-js";
+import { Lock, Maximize2, WrapText } from "lucide";
+import { createEffect, createMemo, createSignal, Match, onSettled, Show, Switch, useContext } from "solid-js";
 import type { EngineClient } from "../engine/client.ts";
 import type { EngineEvent, EventStream } from "../engine/events.ts";
 import { createTerminalImages } from "../files/terminal-images.tsx";
-import { Button, IconButton } from "../ui/button.tsx";
+import { Button } from "../ui/button.tsx";
 import { hasKeyboard } from "../ui/send-key.ts";
 import { EmptyState, LoadingState, Notice } from "../ui/states.tsx";
-import { KeyBar } from "./key-bar.tsx";
-import { Pane, type PaneStatus } from "./pane.ts";
-import { loadTerminalFont } from "./view.ts";
+import { ToastContext } from "../ui/toast.tsx";
+import { ComposeBox } from "./compose-box.tsx";
+import { ProgramCopy } from "./copying.tsx";
+import { FindBar } from "./find-bar.tsx";
+import { KeyBar, keepFocus } from "./key-bar.tsx";
+import { LinkNotices } from "./notices.tsx";
+import { OPENING, Pane, type PaneStatus } from "./pane.ts";
+import { TerminalLinks } from "./terminal-links.tsx";
+import { TouchSelection } from "./touch-selection.tsx";
+import { prepareTerminal } from "./view.ts";
+import { WrappedText } from "./wrapped-text.tsx";
 
 type SessionTerminalProps = {
   client: EngineClient;
@@ -23,8 +32,6 @@ type SessionTerminalProps = {
   hidden?: boolean;
   /** It takes the keyboard when this turns true. Left out, it takes it on opening. */
   focused?: boolean;
-  /** Where relative paths in the output start. */
-  cwd?: string;
   /** Takes the terminal's place when there is no such session. */
   gone: JSX.Element;
   /** Shown under the kept screen of a hibernated session. */
@@ -35,46 +42,64 @@ type SessionTerminalProps = {
 };
 
 export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
-  const [status, setStatus] = createSignal<PaneStatus>({ link: "connecting", ctrlArmed: false });
+  const toast = useContext(ToastContext);
+  const [status, setStatus] = createSignal<PaneStatus>(OPENING);
+  const [pane, setPane] = createSignal<Pane>();
+  /** Counts the requests to find, and is 0 while the bar is closed. */
+  const [finding, setFinding] = createSignal(0);
+  const [composing, setComposing] = createSignal(false);
+  const [wrapAsked, setWrapAsked] = createSignal(false);
   const running = (): boolean => status().exitCode === undefined;
-  let element!: HTMLDivElement;
-  let pane: Pane | undefined;
-  const [opened, setOpened] = createSignal(false);
   const hidden = createMemo(() => !!props.hidden);
-  const wantsKeys = createMemo(() => opened() && !hidden() && props.focused !== false);
+  const keyboardTaker = createMemo(() => (!hidden() && props.focused !== false ? pane() : undefined));
+  const findRequests = createMemo(() => status().findRequests);
+  const title = createMemo(() => status().title);
+  const wrapping = createMemo(() => wrapAsked() && !!status().tooWide && !finding());
+  let element!: HTMLDivElement;
   const images = createTerminalImages(
     () => props.client,
-    (text) => pane?.paste(text),
+    (text) => pane()?.paste(text),
   );
 
+  createEffect(title, (text) => void props.onTitle?.(text));
+  createEffect(findRequests, (count) => void setFinding(count));
   createEffect(
-    () => status().title,
-    (title) => void props.onTitle?.(title),
-  );
-
-  createEffect(
-    () => ({ isOpen: opened(), isHidden: hidden() }),
-    ({ isHidden }) => pane?.setHidden(isHidden),
+    () => ({ opened: pane(), isHidden: hidden() }),
+    ({ opened, isHidden }) => opened?.setHidden(isHidden),
   );
   // On a phone, focus would raise the keyboard over what the person came to read.
-  createEffect(wantsKeys, (wants) => void (wants && hasKeyboard() && pane?.focus()));
+  createEffect(keyboardTaker, (taker) => void (hasKeyboard() && taker?.focus()));
 
   /** A sleeping session's socket is closed, so only events tell what becomes of it. */
   function onEvent(event: EngineEvent): void {
     const isOwn = (type: string): boolean => event.type === type && "id" in event && event.id === props.id;
     const mayBeOver = status().link === "asleep" && (event.type === "resync" || isOwn("session-removed"));
-    if (isOwn("session-woken") || mayBeOver) pane?.attachAfresh();
+    if (isOwn("session-woken") || mayBeOver) pane()?.attachAfresh();
+  }
+
+  function closeFind(): void {
+    setFinding(0);
+    if (hasKeyboard()) pane()?.focus();
+  }
+
+  /** Plain HTTP has no clipboard API, but a text field can always be pasted into. */
+  async function pasteClipboard(): Promise<void> {
+    try {
+      pane()?.paste(await navigator.clipboard.readText());
+    } catch {
+      toast("The browser keeps the clipboard from this page. Paste into the text box instead.", "warning");
+      setComposing(true);
+    }
   }
 
   onSettled(() => props.events?.subscribe(onEvent));
   onSettled(() => {
     const lifetime = new AbortController();
-    void loadTerminalFont().then(() => {
+    void prepareTerminal().then(() => {
       if (lifetime.signal.aborted) return;
       const target = { client: props.client, sessionId: props.id, watchOnly: !!props.watchOnly };
-      pane = new Pane(element, target, setStatus, lifetime.signal);
+      setPane(new Pane(element, target, setStatus, lifetime.signal));
       if (!props.watchOnly) images.listen(element, lifetime.signal);
-      setOpened(true);
     });
     return () => lifetime.abort();
   });
@@ -95,48 +120,54 @@ export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
           <Show when={status().link === "connecting"}>
             <LoadingState />
           </Show>
+          <Show when={pane()} keyed>
+            {({ view, target }) => (
+              <>
+                <TouchSelection view={view} />
+                <Show when={wrapping() && !hidden()}>
+                  <WrappedText view={view} />
+                </Show>
+                <TerminalLinks view={view} sessionId={target.watchOnly ? undefined : target.sessionId} />
+              </>
+            )}
+          </Show>
           {props.overlay}
           <div class="terminal-notices">
+            <Show when={pane()} keyed>
+              {(opened) => (
+                <>
+                  <Show when={finding() > 0}>
+                    <FindBar view={opened.view} summons={finding()} onClose={closeFind} />
+                  </Show>
+                  <ProgramCopy pane={opened} />
+                </>
+              )}
+            </Show>
             <images.Progress />
-            <Show when={status().link === "reconnecting"}>
-              <Notice tone="warning">Connection lost. Reconnecting…</Notice>
+            <LinkNotices status={status()} onDismiss={() => pane()?.dismissInputProblem()} />
+          </div>
+          <div class="terminal-chips">
+            <Show when={status().tooWide}>
+              <Button
+                icon={WrapText}
+                aria-pressed={wrapping() ? "true" : "false"}
+                onMouseDown={keepFocus}
+                onClick={() => setWrapAsked(!wrapAsked())}
+              >
+                Wrap text
+              </Button>
             </Show>
-            <Show when={status().stalled}>
-              <Notice tone="warning">The engine is not answering. What you type may not arrive.</Notice>
-            </Show>
-            <Show when={status().inputProblem}>
-              {(problem) => (
-                <Notice
-                  tone="danger"
-                  action={
-                    <IconButton
-                      icon={X}
-                      label="Dismiss"
-                      onMouseDown={(event) => event.preventDefault()}
-                      onClick={() => pane?.dismissInputProblem()}
-                    />
-                  }
-                >
-                  {problem()}
-                </Notice>
+            <Show when={!props.watchOnly && running() && status().link === "live" && status().otherSize}>
+              {(size) => (
+                <Button icon={Maximize2} onMouseDown={keepFocus} onClick={() => pane()?.fit()}>
+                  Fit to this screen
+                  <span class="muted">
+                    now {size().cols}×{size().rows}
+                  </span>
+                </Button>
               )}
             </Show>
           </div>
-          <Show when={!props.watchOnly && running() && status().link === "live" && status().otherSize}>
-            {(size) => (
-              <Button
-                class="terminal-fit"
-                icon={Maximize2}
-                onMouseDown={(event) => event.preventDefault()}
-                onClick={() => pane?.fit()}
-              >
-                Fit to this screen
-                <span class="muted">
-                  now {size().cols}×{size().rows}
-                </span>
-              </Button>
-            )}
-          </Show>
         </div>
         <Switch>
           <Match when={!running()}>
@@ -145,17 +176,24 @@ export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
             </Notice>
           </Match>
           <Match when={status().link === "asleep" && props.watchOnly}>
-            <Notice tone="accent" bar action={<Button onClick={() => pane?.attachAfresh()}>Check again</Button>}>
+            <Notice tone="accent" bar action={<Button onClick={() => pane()?.attachAfresh()}>Check again</Button>}>
               This session is hibernated.
             </Notice>
           </Match>
           <Match when={status().link === "asleep"}>{props.asleep}</Match>
           <Match when={!props.watchOnly}>
+            <Show when={composing() && pane()} keyed>
+              {(opened) => <ComposeBox pane={opened} />}
+            </Show>
             <KeyBar
-              ctrlArmed={status().ctrlArmed}
-              onKey={(key) => pane?.press(key)}
-              onCtrl={() => pane?.toggleCtrl()}
+              sticky={status().sticky}
+              composing={composing()}
+              onKey={(key) => pane()?.press(key)}
+              onModifier={(modifier) => pane()?.tapModifier(modifier)}
+              onCompose={() => setComposing(!composing())}
+              onPaste={pasteClipboard}
               onImage={images.pick}
+              onFind={() => setFinding(finding() + 1)}
             />
           </Match>
         </Switch>

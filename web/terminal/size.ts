@@ -1,6 +1,6 @@
-export type Size = { cols: number; rows: number };
+import { readPreferences } from "./preferences.ts";
 
-export const FONT_SIZE_PX = 13;
+export type Size = { cols: number; rows: number };
 
 /** The engine's own limits. */
 const MAX_SIZE: Size = { cols: 1000, rows: 500 };
@@ -17,10 +17,11 @@ export function sameSize(a: Size | undefined, b: Size | undefined): boolean {
 export function estimateSize(): Size {
   const width = document.querySelector("main")?.clientWidth ?? innerWidth;
   const touch = matchMedia("(pointer: coarse)").matches;
-  const margins = touch ? { x: 22, y: 123 } : { x: 30, y: 120 };
+  const margins = touch ? { x: 22, y: 163 } : { x: 30, y: 120 };
+  const { fontSize } = readPreferences();
   return clampSize({
-    cols: Math.floor((width - margins.x) / (FONT_SIZE_PX * 0.6)),
-    rows: Math.floor((innerHeight - margins.y) / (FONT_SIZE_PX * 1.31)),
+    cols: Math.floor((width - margins.x) / (fontSize * 0.6)),
+    rows: Math.floor((innerHeight - margins.y) / (fontSize * 1.31)),
   });
 }
 

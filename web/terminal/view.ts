@@ -1,15 +1,24 @@
 import "@xterm/xterm/css/xterm.css";
 import { FitAddon } from "@xterm/addon-fit";
 import { Unicode11Addon } from "@xterm/addon-unicode11";
-import { type ITheme, Terminal } from "@xterm/xterm";
+import { Terminal } from "@xterm/xterm";
 import { installGuards } from "../../src/screen/guards.ts";
 import type { Core } from "../../src/screen/xterm.ts";
-import { clampSize, FONT_SIZE_PX, type Size } from "./size.ts";
+import { Gestures } from "./gestures.ts";
+import { changePreferences, FONT_SIZES_PX, fontFamilyOf, onPreferences, readPreferences } from "./preferences.ts";
+import { loadRenderer, Renderer } from "./renderer.ts";
+import { clampSize, type Size } from "./size.ts";
+import { forXterm, THEMES } from "./themes.ts";
+import { TouchNavigation } from "./touch-navigation.ts";
 import { WholeCharacters } from "./whole-characters.ts";
 
 /** A session larger than the pane is drawn smaller, down to this. Past that the pane pans. */
-const MIN_FONT_SIZE_PX = 10;
+const MIN_SCALED_FONT_PX = 10;
+/** Zooming out goes further, to show the shape of a whole screen. */
+const MIN_ZOOMED_FONT_PX = 3;
 const SCROLLBACK_LINES = 10_000;
+/** What a program may put on the clipboard, as base64. */
+const MAX_CLIPBOARD_CHARS = 1024 * 1024;
 /**
  * Cancels a half-received sequence and resets. xterm's reset leaves a hidden cursor hidden, and it draws none at all
  * until it has had focus or switched buffers.
@@ -17,63 +26,84 @@ const SCROLLBACK_LINES = 10_000;
 const FULL_RESET = new TextEncoder().encode("\x18\x1b[?47l\x1bc\x1b[?25h");
 const HIDE_CURSOR = "\x18\x1b[?25l";
 
-/** Dark in both themes, because the engine tells programs that the background is dark. */
-const THEME: ITheme = {
-  background: "#0f1013",
-  foreground: "#dcdde3",
-  cursor: "#b4b7ff",
-  cursorAccent: "#0f1013",
-  selectionBackground: "#5458dc66",
-  black: "#26282f",
-  red: "#f7707c",
-  green: "#5fd096",
-  yellow: "#ebc06a",
-  blue: "#74a3ff",
-  magenta: "#c494f7",
-  cyan: "#5ccfdd",
-  white: "#c6c8d1",
-  brightBlack: "#787b88",
-  brightRed: "#ff959e",
-  brightGreen: "#8ae6b4",
-  brightYellow: "#f7d794",
-  brightBlue: "#9dbeff",
-  brightMagenta: "#d9b6ff",
-  brightCyan: "#8ce3ed",
-  brightWhite: "#ffffff",
-};
-
-/** xterm measures its cells once, so the font has to be there first. Without it, the fallback font serves. */
-export async function loadTerminalFont(): Promise<void> {
-  await Promise.allSettled([document.fonts.load(`${FONT_SIZE_PX}px "JetBrains Mono"`)]);
+/** A cell's size depends on the font and the renderer, so both come first. Without either, its fallback serves. */
+export async function prepareTerminal(): Promise<void> {
+  await Promise.allSettled([document.fonts.load('1em "JetBrains Mono"'), loadRenderer()]);
 }
+
+export type ViewOwner = {
+  /** Whether the session follows this pane's size. */
+  holdsSize(): boolean;
+  /** The pane now has room for another number of cells. */
+  onCellsChanged(): void;
+};
 
 /** Draws a session at the session's size, inside a pane of any size. */
 export class View {
   readonly terminal: Terminal;
-  /** What the pane would hold at the normal font size. */
+  readonly gestures: Gestures;
+  readonly navigation: TouchNavigation = new TouchNavigation(this);
+  /** What the pane would hold at the preferred font size. */
   ownSize: Size = { cols: 80, rows: 24 };
+  private preferences = readPreferences();
+  /** The font size at which the person chose to read a session of another size. */
+  private zoomedPx: number | undefined;
+  /** What `ownSize` was measured under. */
+  private measuredFor = "";
+  private active: boolean;
+  private readonly renderer: Renderer;
   private readonly fit = new FitAddon();
   private characters = new WholeCharacters();
 
+  /** A view with an owner waits for `activate`. */
   constructor(
-    private readonly element: HTMLElement,
-    private readonly lifetime: AbortSignal,
+    readonly element: HTMLElement,
+    readonly lifetime: AbortSignal,
+    private readonly owner?: ViewOwner,
   ) {
     this.terminal = new Terminal({
       allowProposedApi: true,
-      fontFamily: getComputedStyle(element).getPropertyValue("--font-mono"),
-      fontSize: FONT_SIZE_PX,
+      macOptionClickForcesSelection: true,
       scrollback: SCROLLBACK_LINES,
-      theme: THEME,
     });
+    this.applyPreferences();
     this.terminal.loadAddon(this.fit);
     this.terminal.loadAddon(new Unicode11Addon());
     this.terminal.unicode.activeVersion = "11";
     this.terminal.open(element);
+    this.renderer = new Renderer(this.terminal, () => this.onCellsChanged());
+    this.active = !owner;
+    if (this.active) this.renderer.choose();
     this.guard();
     this.measure();
-    this.scrollByTouch();
-    lifetime.addEventListener("abort", () => this.terminal.dispose());
+    this.gestures = new Gestures(element, lifetime);
+    this.gestures.listen(this.navigation);
+    onPreferences(() => void this.followPreferences(), lifetime);
+    lifetime.addEventListener("abort", () => {
+      this.renderer.release();
+      this.terminal.dispose();
+    });
+  }
+
+  get fontSize(): number {
+    return this.terminal.options.fontSize ?? this.preferences.fontSize;
+  }
+
+  /** The element that the cells fill. */
+  get screen(): Element {
+    return this.element.querySelector(".xterm-screen") ?? this.element;
+  }
+
+  get cell(): { width: number; height: number } {
+    const { clientWidth, clientHeight } = this.screen;
+    return { width: clientWidth / this.terminal.cols || 1, height: clientHeight / this.terminal.rows || 1 };
+  }
+
+  /** Only an active view may hold a WebGL context. */
+  activate(active: boolean): void {
+    this.active = active;
+    if (active) this.renderer.choose();
+    else this.renderer.release();
   }
 
   write(bytes: Uint8Array, drawn?: () => void): void {
@@ -100,70 +130,124 @@ export class View {
   }
 
   measure(): void {
-    this.terminal.options.fontSize = FONT_SIZE_PX;
+    const { offsetWidth, offsetHeight, scrollLeft, scrollTop } = this.element;
+    const { fontSize } = this.preferences;
+    const { fontFamily } = this.terminal.options;
+    const conditions = [
+      offsetWidth,
+      offsetHeight,
+      fontSize,
+      fontFamily,
+      this.renderer.isWebgl,
+      devicePixelRatio,
+    ].join();
+    if (offsetWidth === 0 || conditions === this.measuredFor) return;
+    const drawnAt = this.fontSize;
+    this.setFontSize(fontSize);
     const proposed = this.fit.proposeDimensions();
-    if (proposed && Number.isFinite(proposed.cols + proposed.rows)) this.ownSize = clampSize(proposed);
+    if (proposed && Number.isFinite(proposed.cols + proposed.rows)) {
+      this.ownSize = clampSize(proposed);
+      this.measuredFor = conditions;
+    }
+    this.setFontSize(drawnAt);
+    this.element.scrollTo(scrollLeft, scrollTop);
   }
 
   scale(): void {
-    const ratio = Math.min(1, this.ownSize.cols / this.terminal.cols, this.ownSize.rows / this.terminal.rows);
-    this.terminal.options.fontSize = Math.max(MIN_FONT_SIZE_PX, Math.floor(FONT_SIZE_PX * ratio * 2) / 2);
+    const { fontSize } = this.preferences;
+    if (this.owner?.holdsSize()) {
+      this.zoomedPx = undefined;
+      this.setFontSize(fontSize);
+      return;
+    }
+    // The text must not shrink each time that an on-screen keyboard takes half the height.
+    const rows = matchMedia("(pointer: coarse)").matches ? 1 : this.ownSize.rows / this.terminal.rows;
+    const ratio = Math.min(1, this.ownSize.cols / this.terminal.cols, rows);
+    const scaled = Math.max(Math.min(MIN_SCALED_FONT_PX, fontSize), Math.floor(fontSize * ratio * 2) / 2);
+    this.setFontSize(this.zoomedPx ?? scaled);
+  }
+
+  isTooNarrowFor({ cols }: Size): boolean {
+    return cols * Math.min(1, MIN_SCALED_FONT_PX / this.preferences.fontSize) > this.ownSize.cols;
+  }
+
+  /** The nearest size that `zoomTo` takes. There is no need to go smaller than what shows the whole width. */
+  allowedFontSize(px: number): number {
+    const { min, max } = FONT_SIZES_PX;
+    const wholeWidth = Math.floor((this.preferences.fontSize * this.ownSize.cols) / this.terminal.cols);
+    const smallest = this.owner?.holdsSize() ? min : Math.max(MIN_ZOOMED_FONT_PX, Math.min(min, wholeWidth));
+    return Math.min(max, Math.max(smallest, px));
+  }
+
+  /** A session that follows the pane is fitted to the new size, which is kept. Any other is only magnified. */
+  zoomTo(px: number | undefined): void {
+    if (this.owner?.holdsSize()) {
+      changePreferences({ fontSize: px ?? FONT_SIZES_PX.normal });
+      return;
+    }
+    this.zoomedPx = px === undefined ? undefined : this.allowedFontSize(px);
+    this.scale();
   }
 
   /** Pans down to the cursor's row, when the session is taller than the pane. */
   revealCursor(): void {
     const rowsAbove = this.terminal.buffer.active.cursorY + 2;
-    this.element.scrollTop = rowsAbove * this.rowHeight() - this.element.clientHeight;
+    this.element.scrollTop = rowsAbove * this.cell.height - this.element.clientHeight;
+  }
+
+  /** Pans to a cell that is in xterm's viewport and out of the pane's. */
+  reveal(col: number, bufferRow: number): void {
+    const { element, cell } = this;
+    const [x, y] = [col * cell.width, (bufferRow - this.terminal.buffer.active.viewportY) * cell.height];
+    const { scrollLeft, scrollTop, clientWidth, clientHeight } = element;
+    if (x < scrollLeft || x > scrollLeft + clientWidth * 0.8) element.scrollLeft = x - clientWidth / 3;
+    if (y < scrollTop || y + cell.height > scrollTop + clientHeight) element.scrollTop = y - clientHeight / 2;
+  }
+
+  private setFontSize(px: number): void {
+    this.terminal.options.fontSize = px;
+    // The WebGL renderer rounds a cell's width down to whole pixels, which can make letters touch.
+    const cut = this.renderer.isWebgl ? (this.letterWidth(px) * devicePixelRatio) % 1 : 0;
+    this.terminal.options.letterSpacing = Math.round(cut);
+  }
+
+  private letterWidth(px: number): number {
+    const context = document.createElement("canvas").getContext("2d");
+    if (!context) return 0;
+    context.font = `${px}px ${this.terminal.options.fontFamily}`;
+    return context.measureText("W").width;
+  }
+
+  private applyPreferences(): void {
+    const theme = THEMES[this.preferences.theme];
+    this.terminal.options.fontFamily = fontFamilyOf(this.preferences);
+    this.terminal.options.fontSize = this.preferences.fontSize;
+    this.terminal.options.theme = forXterm(theme);
+    this.element.closest<HTMLElement>(".terminal-frame")?.style.setProperty("--terminal-background", theme.background);
+  }
+
+  private async followPreferences(): Promise<void> {
+    await loadRenderer();
+    if (this.lifetime.aborted) return;
+    this.preferences = readPreferences();
+    this.applyPreferences();
+    this.activate(this.active);
+    this.onCellsChanged();
+  }
+
+  private onCellsChanged(): void {
+    this.measure();
+    this.scale();
+    this.owner?.onCellsChanged();
   }
 
   /** Output that would hang or break the engine's emulator would do the same to this one. */
   private guard(): void {
-    installGuards((this.terminal as unknown as { _core: Core })._core);
+    installGuards((this.terminal as unknown as { _core: Core })._core, MAX_CLIPBOARD_CHARS);
     // The repaired "erase above" does not mark its rows for drawing.
     this.terminal.parser.registerCsiHandler({ final: "J" }, ([part]) => {
       if (part === 1) this.terminal.refresh(0, this.terminal.rows - 1);
       return false;
     });
-  }
-
-  private rowHeight(): number {
-    return (this.element.querySelector(".xterm-screen")?.clientHeight ?? 0) / this.terminal.rows || FONT_SIZE_PX;
-  }
-
-  /** xterm 6 ignores touch. A vertical drag pans the pane to its edge, then moves through the scrollback. */
-  private scrollByTouch(): void {
-    const options = { signal: this.lifetime };
-    let lastY = 0;
-    let leftOverPx = 0;
-    const begin = (event: PointerEvent): void => {
-      lastY = event.clientY;
-      leftOverPx = 0;
-    };
-    const drag = (event: PointerEvent): void => {
-      if (event.pointerType !== "touch" || !event.isPrimary) return;
-      leftOverPx += lastY - event.clientY;
-      lastY = event.clientY;
-      const { viewportY, baseY } = this.terminal.buffer.active;
-      if (viewportY === baseY) {
-        const before = this.element.scrollTop;
-        this.element.scrollTop += leftOverPx;
-        leftOverPx -= this.element.scrollTop - before;
-      }
-      const lines = Math.trunc(leftOverPx / this.rowHeight());
-      leftOverPx -= lines * this.rowHeight();
-      if (lines !== 0) this.scroll(lines, event);
-    };
-    this.element.addEventListener("pointerdown", begin, options);
-    this.element.addEventListener("pointermove", drag, options);
-  }
-
-  /** A full-screen program has no scrollback. One that listens to the mouse scrolls itself, on a turn of the wheel. */
-  private scroll(lines: number, { clientX, clientY }: PointerEvent): void {
-    if (this.terminal.buffer.active.type === "normal") {
-      this.terminal.scrollLines(lines);
-    } else if (["vt200", "drag", "any"].includes(this.terminal.modes.mouseTrackingMode)) {
-      const turn = { deltaY: lines, deltaMode: WheelEvent.DOM_DELTA_LINE, clientX, clientY };
-      this.terminal.element?.dispatchEvent(new WheelEvent("wheel", turn));
-    }
   }
 }

@@ -1,0 +1,98 @@
+import type { JSX } from "@solidjs/web";
+import { SendHorizontal } from "lucide";
+import { createSignal, onSettled, Show } from "solid-js";
+import { hasStatus } from "../engine/refusal.ts";
+import { sessionPath } from "../engine/sessions.ts";
+import { Button, IconButton } from "../ui/button.tsx";
+import { createDraft } from "../ui/draft.ts";
+import { isSendKey } from "../ui/send-key.ts";
+import { Notice } from "../ui/states.tsx";
+import { messageOf } from "../ui/submission.ts";
+import { keepFocus } from "./key-bar.tsx";
+import { withoutEscapes } from "./keys.ts";
+import type { Pane } from "./pane.ts";
+
+const PATIENCE_MS = 5000;
+
+/**
+ * An ordinary text field, where dictation, autocorrection and input methods work. Its text stays until the engine has
+ * taken it. It goes by the input route, which knows how each agent takes a message and will not type into a dialog.
+ */
+export function ComposeBox(props: { pane: Pane }): JSX.Element {
+  const draft = createDraft(() => `terminal:${props.pane.target.sessionId}`);
+  const [busy, setBusy] = createSignal(false);
+  const [problem, setProblem] = createSignal<string>();
+  let field!: HTMLTextAreaElement;
+  /** The same id again lets the engine drop a second copy of what did arrive. */
+  let unconfirmed: { text: string; submit: boolean; input_id: string } | undefined;
+
+  async function deliver(typed: string, submit: boolean): Promise<void> {
+    const { pane } = props;
+    const { client, sessionId } = pane.target;
+    // A request would wait in a stalled link, and be typed whenever that recovers.
+    const timeUp = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, false));
+    if (!(await Promise.race([pane.isReachable(), timeUp]))) throw new Error("Not sent: there is no connection.");
+    const plain = withoutEscapes(typed);
+    const isPaste = pane.view.terminal.modes.bracketedPasteMode && (!submit || plain.includes("\n"));
+    const text = isPaste ? `\x1b[200~${plain}\x1b[201~` : plain;
+    if (unconfirmed?.text !== text || unconfirmed.submit !== submit) {
+      unconfirmed = { text, submit, input_id: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    }
+    await client.request("POST", `${sessionPath(sessionId)}/input`, unconfirmed, PATIENCE_MS);
+    unconfirmed = undefined;
+    pane.showLatest();
+  }
+
+  async function send(submit: boolean): Promise<void> {
+    const typed = field.value;
+    if (busy() || !typed) return;
+    setBusy(true);
+    setProblem(undefined);
+    try {
+      await deliver(typed, submit);
+      // Dictation may have added more meanwhile.
+      if (field.value.startsWith(typed)) draft.set(field.value.slice(typed.length));
+    } catch (cause) {
+      setProblem(hasStatus(cause, 0) ? "This may not have arrived. Sending it again is safe." : messageOf(cause));
+    } finally {
+      setBusy(false);
+    }
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (!isSendKey(event)) return;
+    event.preventDefault();
+    void send(true);
+  }
+
+  onSettled(() => field.focus());
+  return (
+    <div class="terminal-compose" aria-busy={busy() ? "true" : "false"}>
+      <Show when={problem()}>{(text) => <Notice tone="danger">{text()}</Notice>}</Show>
+      <textarea
+        ref={field}
+        rows={1}
+        aria-label="Text for the terminal"
+        placeholder="Type or dictate"
+        autocapitalize="off"
+        value={draft.text()}
+        onInput={({ currentTarget }) => {
+          draft.set(currentTarget.value);
+          setProblem(undefined);
+        }}
+        onKeyDown={onKeyDown}
+      />
+      <Button disabled={busy() || !draft.text()} onMouseDown={keepFocus} onClick={() => send(false)}>
+        Insert
+      </Button>
+      <IconButton
+        variant="primary"
+        icon={SendHorizontal}
+        label="Send"
+        disabled={busy() || !draft.text()}
+        onMouseDown={keepFocus}
+        onClick={() => send(true)}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,40 @@
+import { useNavigate } from "@solidjs/router";
+import { useContext } from "solid-js";
+import type { FileStat, FoundFile } from "../../src/files/model.ts";
+import type { EngineClient } from "../engine/client.ts";
+import { EngineContext } from "../engine/engine.ts";
+import { hasStatus } from "../engine/refusal.ts";
+import { filesRoute, isWithin, withQuery } from "../files/files-api.ts";
+import type { FileTarget } from "./link-targets.ts";
+
+export function createFileOpener(sessionId: string): (target: FileTarget) => Promise<void> {
+  const { client, sessions } = useContext(EngineContext);
+  const navigate = useNavigate();
+  return async (target) => {
+    const cwd = sessions.list.find(({ id }) => id === sessionId)?.cwd ?? ".";
+    navigate(await locateFile(client, cwd, target));
+  };
+}
+
+/** The address of the Files page for a path that a program printed. `cwd` is where its session started. */
+async function locateFile(client: EngineClient, cwd: string, { path, line }: FileTarget): Promise<string> {
+  const stat = (at: string): Promise<FileStat> => client.request("GET", withQuery("api/files/stat", { path: at }));
+  const home = await stat(cwd);
+  const file = await stat(path.startsWith("/") ? path : `${cwd}/${path}`).catch(async (cause: unknown) => {
+    if (!hasStatus(cause, 404)) throw cause;
+    return { path: await findByEnding(client, home.path, path), is_dir: false };
+  });
+  if (file.is_dir) return filesRoute({ dir: file.path });
+  return filesRoute({ dir: isWithin(home.path, file.path) ? home.path : "", file: file.path, line });
+}
+
+/** The shell may have changed directory since, and git puts a/ or b/ before a path. */
+async function findByEnding(client: EngineClient, directory: string, path: string): Promise<string> {
+  const ending = path.replace(/^([ab]\/|(\.\.?\/)+)/, "");
+  const route = withQuery("api/search/files", { q: ending, path: directory });
+  const found = (await client.request<FoundFile[]>("GET", route)).map((file) => file.path);
+  const [only, another] = found.filter((candidate) => `/${candidate}`.endsWith(`/${ending}`));
+  if (!only) throw new Error("There is no such file in the session's directory.");
+  if (another) throw new Error("Several files in the session's directory have that name.");
+  return only;
+}
