@@ -46,7 +46,7 @@ export class Link implements AsyncDisposable {
     };
     const arrival = patiently(`${expected.length} bytes`, promise);
     const startedAt = performance.now();
-    this.type(input);
+    if (input) this.type(input);
     return (await arrival) - startedAt;
   }
 

@@ -1,11 +1,9 @@
 import type { Scenario } from "../scenario.ts";
 import { Engine } from "../subjects/engine.ts";
 import { Tmux } from "../subjects/tmux.ts";
-import { cpuMs, memoryMb } from "../usage.ts";
+import { cpuMs, memoryMb, SETTLE_MS } from "../usage.ts";
 
-const SESSIONS = 200;
-/** Longer than the default `screen_idle_after_ms`, after which a session counts as idle. */
-const SETTLE_MS = 15_000;
+const SESSIONS = 1000;
 const MEASURE_MS = 20_000;
 
 export const scenario: Scenario = {
@@ -23,8 +21,8 @@ export const scenario: Scenario = {
     const figures = [
       { label: "engine and host, of one core", value: share(ours, before.ours), unit: "%", target: { atMost: 1 } },
       { label: "tmux, of one core", value: share(theirs, before.theirs), unit: "%" },
-      { label: "engine and host, memory", value: memoryMb(ours), unit: "MB" },
-      { label: "tmux, memory", value: memoryMb(theirs), unit: "MB" },
+      { label: "engine and host, a session", value: memoryMb(ours) / SESSIONS, unit: "MB", target: { atMost: 0.5 } },
+      { label: "tmux, a session", value: memoryMb(theirs) / SESSIONS, unit: "MB" },
     ];
     const alive = (await engine.sessions()).filter((session) => session.alive).length;
     if (alive !== SESSIONS) throw new Error(`only ${alive} sessions were alive`);

@@ -3,7 +3,7 @@ import type { SearchResult } from "../../src/history/model.ts";
 import type { OperationalStatus } from "../../src/server/status-model.ts";
 import type { SessionScreen, SessionSummary } from "../../src/sessions/model.ts";
 import { Link } from "../link.ts";
-import { announced, COLS, type Rig, ROWS } from "../rig.ts";
+import { announced, COLS, patiently, type Rig, ROWS } from "../rig.ts";
 
 const BINARY = join(import.meta.dir, "../../dist/vogt-engine");
 
@@ -12,14 +12,22 @@ export class Engine {
   private constructor(
     private readonly url: string,
     private readonly token: string,
+    private readonly process: Bun.Subprocess,
   ) {}
 
   static async start(rig: Rig, settings: Record<string, string> = {}): Promise<Engine> {
     const token = crypto.randomUUID();
-    const options = { cwd: rig.dir, env: { ...rig.env, ...settings, ENGINE_BIND: "127.0.0.1:0", ENGINE_TOKEN: token } };
+    const own = { ENGINE_BIND: "127.0.0.1:0", ENGINE_TOKEN: token, ENGINE_MUTATING_REQUEST_LIMIT_PER_MINUTE: "100000" };
+    const options = { cwd: rig.dir, env: { ...rig.env, ...settings, ...own } };
     const child = Bun.spawn([BINARY], { ...options, stderr: Bun.file(join(rig.dir, "engine.log")) });
     rig.defer(async () => void (await Bun.spawn([BINARY, "stop"], { ...options, stdout: "ignore" }).exited));
-    return new Engine(await announced(child.stdout, /listening on (\S+)\n/), token);
+    return new Engine(await announced(child.stdout, /listening on (\S+)\n/), token, child);
+  }
+
+  /** Ends the engine alone; its host and sessions go on. */
+  async leave(): Promise<void> {
+    this.process.kill("SIGTERM");
+    await this.process.exited;
   }
 
   get signInLink(): string {
@@ -68,14 +76,33 @@ export class Engine {
 
   async open(script: string): Promise<Link> {
     const id = await this.run(script);
-    const socket = new WebSocket(`${this.url.replace("http", "ws")}/api/sessions/${id}/attach`);
-    const link = new Link(
-      (text) => socket.send(Buffer.from(text)),
-      () => this.remove(id),
-    );
-    socket.onopen = () => socket.send(JSON.stringify({ type: "auth", token: this.token, resume_from: 0 }));
+    return this.watch(id, () => this.remove(id));
+  }
+
+  /** A viewer that is sent every byte from the first. */
+  watch(id: string, onClose?: () => unknown): Promise<Link> {
+    const socket = this.attach(id, { resume_from: 0 });
+    const link = new Link((text) => socket.send(Buffer.from(text)), onClose ?? (() => socket.close()));
     socket.onmessage = ({ data }) => typeof data === "string" || link.receive(data);
     return link.ready();
+  }
+
+  /** What a new viewer is sent to draw the screen and its scrollback. */
+  snapshot(id: string): Promise<string> {
+    const { promise, resolve } = Promise.withResolvers<string>();
+    const parts: Buffer[] = [];
+    const socket = this.attach(id, {});
+    socket.onmessage = ({ data }) => {
+      if (typeof data !== "string") parts.push(data);
+      else if (JSON.parse(data).type === "snapshot-done") resolve(Buffer.concat(parts).toString());
+    };
+    return patiently("a snapshot", promise).finally(() => socket.close());
+  }
+
+  private attach(id: string, options: object): WebSocket {
+    const socket = new WebSocket(`${this.url.replace("http", "ws")}/api/sessions/${id}/attach`);
+    socket.onopen = () => socket.send(JSON.stringify({ type: "auth", token: this.token, ...options }));
+    return socket;
   }
 
   /** A live call, which signs in by itself. */

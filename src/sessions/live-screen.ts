@@ -12,6 +12,7 @@ import {
   saveCheckpoint,
 } from "../screen/checkpoint.ts";
 import { Emulator, type Reply, type ScreenView, type Size } from "../screen/emulator.ts";
+import type { Reclaimer } from "./reclaimer.ts";
 import { SliceSizer } from "./slice-sizer.ts";
 
 /**
@@ -42,6 +43,7 @@ export type ScreenOptions = {
   /** Output before this is an earlier process's, and not on this screen. */
   startOffset: number;
   log: Log;
+  reclaimer: Reclaimer;
   /** Called with each stretch of output once the screen shows it. */
   onParsed(chunk: Chunk): void;
 };
@@ -141,6 +143,7 @@ export class LiveScreen {
     clearTimeout(this.restTimer);
     this.restTimer = undefined;
     this.checkpoint();
+    if (this.emulator) this.options.reclaimer.emulatorFreed();
     this.emulator?.dispose();
     this.emulator = undefined;
     this.terminal.rest();

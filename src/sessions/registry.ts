@@ -14,6 +14,7 @@ import { Hibernator, outlivesItsProcess } from "./hibernation.ts";
 import { type Launcher, sessionName } from "./launch.ts";
 import { MAX_NAME_BYTES, type SessionEvent, type SessionSpec } from "./model.ts";
 import { type Policy, policyOf } from "./policy.ts";
+import { Reclaimer } from "./reclaimer.ts";
 import { Session, type SessionContext } from "./session.ts";
 import type { SessionStart } from "./starts.ts";
 import type { SessionStore } from "./store.ts";
@@ -73,6 +74,7 @@ export class SessionRegistry {
       log,
       idleAfterMs: config.activity_idle_after_ms,
       screenRestAfterMs: config.screen_idle_after_ms,
+      reclaimer: new Reclaimer(),
       unhosted: (record) => this.unhostedTerminal(record),
       rescue: (session, exitCode) => this.hibernator.rescue(session, exitCode),
       publish: (event, session) => this.events.publish({ event, session }),

@@ -15,6 +15,7 @@ import { LiveScreen } from "./live-screen.ts";
 import type { Activity, SessionDetail, SessionEvent, SessionScreen, SessionSummary } from "./model.ts";
 import { approvalOf } from "./open-dialog.ts";
 import { showsPromptGlyph } from "./prompts.ts";
+import type { Reclaimer } from "./reclaimer.ts";
 import type { SessionStore } from "./store.ts";
 import type { SessionRecord } from "./tables.ts";
 import type { Resources } from "./usage-model.ts";
@@ -34,6 +35,7 @@ export type SessionContext = {
   log: Log;
   idleAfterMs: number;
   screenRestAfterMs: number;
+  reclaimer: Reclaimer;
   publish(event: SessionEvent, session: Session): void;
 };
 
@@ -265,6 +267,7 @@ export class Session {
     this.terminal = terminal;
     this.screen = new LiveScreen(terminal, {
       log: context.log,
+      reclaimer: context.reclaimer,
       restAfterMs: context.screenRestAfterMs,
       startOffset: record.outputStart,
       onParsed: (chunk) => this.tracker.parsed(chunk),
