@@ -4,7 +4,7 @@ import { Tmux } from "../subjects/tmux.ts";
 import { cpuMs, memoryMb, SETTLE_MS } from "../usage.ts";
 
 const SESSIONS = 1000;
-const MEASURE_MS = 20_000;
+const MEASURE_MS = 40_000;
 
 export const scenario: Scenario = {
   title: `${SESSIONS} shells at their prompts for ${MEASURE_MS / 1000} s, not counting the shells themselves`,

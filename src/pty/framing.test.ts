@@ -1,14 +1,16 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { encodeFrame, FrameDecoder, FrameWriter } from "./framing.ts";
+import { encodeFrame, encodeShortFrame, FrameDecoder, FrameWriter } from "./framing.ts";
 
-const frames = fc.array(fc.tuple(fc.record({ text: fc.string({ unit: "grapheme" }) }), fc.uint8Array()));
+const headers = fc.oneof(fc.record({ text: fc.string({ unit: "grapheme" }) }), fc.integer({ min: 0, max: 2 ** 48 - 1 }));
+const frames = fc.array(fc.tuple(headers, fc.uint8Array()));
 
 test("frames survive a socket that takes any number of bytes at a time", () =>
   fc.assert(
     fc.property(frames, fc.array(fc.nat(40)), (sent, room) => {
       const received = [];
-      const decoder = new FrameDecoder((header, body) => received.push([header, new Uint8Array(body)]));
+      const receive = (header, body) => received.push([header, new Uint8Array(body)]);
+      const decoder = new FrameDecoder(receive, receive);
       const limits = [...room];
       const writer = new FrameWriter({
         write(data) {
@@ -17,7 +19,7 @@ test("frames survive a socket that takes any number of bytes at a time", () =>
           return taken.length;
         },
       });
-      for (const [header, body] of sent) writer.send(header, body);
+      for (const [header, body] of sent) writer.send((typeof header === "number" ? encodeShortFrame : encodeFrame)(header, body));
       while (writer.queuedBytes > 0) writer.flush();
       expect(received).toEqual(sent);
     }),

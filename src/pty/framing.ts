@@ -1,6 +1,13 @@
-/** A frame is two little-endian 32-bit lengths, a JSON header of the first length, and a body of the second. */
+/**
+ * A frame is two little-endian 32-bit lengths, a JSON header of the first length, and a body of the second.
+ *
+ * A short frame has `SHORT` for its first length, and a 48-bit number in place of the header. Keys and their echo go
+ * that way: they come after a pause, when the processor's caches are cold and JSON costs tens of microseconds.
+ */
 
 const PREFIX_BYTES = 8;
+const SHORT = 0xffffffff;
+const NUMBER_BYTES = 6;
 const MAX_FRAME_BYTES = 64 * 1024 * 1024;
 
 export const NO_BYTES: Uint8Array = new Uint8Array(0);
@@ -16,39 +23,69 @@ export function encodeFrame(header: object, body: Uint8Array = NO_BYTES): Buffer
   return frame;
 }
 
+export function encodeShortFrame(number: number, body: Uint8Array): Uint8Array {
+  const frame = new Uint8Array(PREFIX_BYTES + NUMBER_BYTES + body.length);
+  put(frame, 0, SHORT);
+  put(frame, 4, body.length);
+  put(frame, PREFIX_BYTES, number);
+  frame.set(body, PREFIX_BYTES + NUMBER_BYTES);
+  return frame;
+}
+
+// Buffer's own methods would each be a call into cold native code.
+function put(zeroed: Uint8Array, at: number, value: number): void {
+  for (let rest = value, index = at; rest > 0; rest = Math.floor(rest / 256)) zeroed[index++] = rest % 256;
+}
+
+function take(bytes: Uint8Array, at: number, length: number): number {
+  let value = 0;
+  for (let index = at + length - 1; index >= at; index--) value = value * 256 + (bytes[index] as number);
+  return value;
+}
+
 export class FrameDecoder<Header> {
   private parts: Buffer[] = [];
   private held = 0;
   private needed = PREFIX_BYTES;
 
-  constructor(private readonly onFrame: (header: Header, body: Buffer) => void) {}
+  constructor(
+    private readonly onFrame: (header: Header, body: Buffer) => void,
+    private readonly onShortFrame: (number: number, body: Buffer) => void,
+  ) {}
 
   /** Throws on a stream that is not frames; the connection is then beyond use. */
   push(chunk: Buffer): void {
-    this.parts.push(chunk);
-    this.held += chunk.length;
-    if (this.held < this.needed) return;
-    const data = this.parts.length === 1 ? chunk : Buffer.concat(this.parts, this.held);
+    const length = this.held + chunk.length;
+    if (length < this.needed) {
+      this.parts.push(chunk);
+      this.held = length;
+      return;
+    }
+    const data = this.held === 0 ? chunk : Buffer.concat([...this.parts, chunk], length);
     let start = 0;
     for (;;) {
       this.needed = PREFIX_BYTES;
-      if (data.length - start < PREFIX_BYTES) break;
-      const bodyStart = start + PREFIX_BYTES + data.readUInt32LE(start);
-      const end = bodyStart + data.readUInt32LE(start + 4);
+      if (length - start < PREFIX_BYTES) break;
+      const headerBytes = take(data, start, 4);
+      const headerStart = start + PREFIX_BYTES;
+      const bodyStart = headerStart + (headerBytes === SHORT ? NUMBER_BYTES : headerBytes);
+      const end = bodyStart + take(data, start + 4, 4);
       this.needed = end - start;
       if (this.needed > MAX_FRAME_BYTES) throw new Error(`a frame of ${this.needed} bytes is over the limit`);
-      if (end > data.length) break;
-      this.onFrame(JSON.parse(data.toString("utf8", start + PREFIX_BYTES, bodyStart)), data.subarray(bodyStart, end));
+      if (end > length) break;
+      const body = data.subarray(bodyStart, end);
+      if (headerBytes === SHORT) this.onShortFrame(take(data, headerStart, NUMBER_BYTES), body);
+      else this.onFrame(JSON.parse(data.toString("utf8", headerStart, bodyStart)), body);
       start = end;
     }
-    this.held = data.length - start;
+    this.held = length - start;
     this.parts = this.held > 0 ? [data.subarray(start)] : [];
   }
 }
 
 /** Writes whole frames to a socket that may take only part of one. */
 export class FrameWriter {
-  private queue: Buffer[] = [];
+  private queue: Uint8Array[] = [];
   private queued = 0;
 
   constructor(private readonly socket: { write(data: Uint8Array): number }) {}
@@ -57,11 +94,11 @@ export class FrameWriter {
     return this.queued;
   }
 
-  send(header: object, body?: Uint8Array): void {
-    const frame = encodeFrame(header, body);
-    this.queue.push(frame);
-    this.queued += frame.length;
-    if (this.queue.length === 1) this.flush();
+  send(frame: Uint8Array): void {
+    const written = this.queued === 0 ? Math.max(0, this.socket.write(frame)) : 0;
+    if (written === frame.length) return;
+    this.queue.push(frame.subarray(written));
+    this.queued += frame.length - written;
   }
 
   /** Call when the socket can take more. */

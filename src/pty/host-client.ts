@@ -6,7 +6,7 @@ import { CommandError, Refusal } from "../platform/errors.ts";
 import { tryLock } from "../platform/lock.ts";
 import type { Log } from "../platform/log.ts";
 import type { StatePaths } from "../platform/state-paths.ts";
-import { type Hello, HOST_TIMEOUT_MS, HostConnection, notAnswering } from "./host-connection.ts";
+import { type Hello, HOST_TIMEOUT_MS, HostConnection, notAnswering, notRunning } from "./host-connection.ts";
 import { logEnd } from "./log/segments.ts";
 import {
   PROTOCOL_VERSION,
@@ -51,7 +51,7 @@ export class HostClient implements HostRequests {
     const connection = await this.ensureRunning();
     let terminal: Terminal | undefined;
     let abandoned = false;
-    const spawned = connection.request("spawn", options, undefined, (state) => {
+    const spawned = connection.request("spawn", options, (state) => {
       terminal = this.track(state);
       if (abandoned)
         terminal.discard().catch((error) => this.log.warn({ err: error }, "could not end a late terminal"));
@@ -70,8 +70,10 @@ export class HostClient implements HostRequests {
     return new Terminal(state, dir, undefined, this.log);
   }
 
-  request: HostRequests["request"] = (type, ask, body) =>
-    this.connection?.request(type, ask, body) ?? Promise.reject(new Refusal("pty", "the PTY host is not running"));
+  request: HostRequests["request"] = (type, ask) => this.connection?.request(type, ask) ?? Promise.reject(notRunning());
+
+  write: HostRequests["write"] = (id, bytes, options) =>
+    this.connection?.write(id, bytes, options) ?? Promise.reject(notRunning());
 
   forget(id: string): void {
     this.terminals.delete(id);

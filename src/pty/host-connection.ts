@@ -1,7 +1,7 @@
 import type { Socket } from "bun";
 import { Refusal } from "../platform/errors.ts";
-import { FrameDecoder, FrameWriter } from "./framing.ts";
-import type { HostMessage, Requests, RequestType } from "./protocol.ts";
+import { encodeFrame, encodeShortFrame, FrameDecoder, FrameWriter } from "./framing.ts";
+import type { HostMessage, Requests, RequestType, WriteOptions, WriteOutcome } from "./protocol.ts";
 import { withSocketPath } from "./socket-path.ts";
 
 export type Hello = Extract<HostMessage, { type: "hello" }>;
@@ -14,7 +14,7 @@ export type ConnectionObserver = {
 
 export type Reply<Type extends RequestType> = { result: Requests[Type]["result"]; body: Uint8Array };
 
-type Pending = { resolve(reply: { result: unknown; body: Uint8Array }): void; reject(error: Error): void };
+type Pending = { resolve(result: never, body: Uint8Array): void; reject(error: Error): void };
 
 /** How long the host may be silent while it owes a reply. */
 export const HOST_TIMEOUT_MS = 10_000;
@@ -28,13 +28,19 @@ export class HostConnection {
   private lastSeq = 0;
   private watchdog: Timer | undefined;
   private heard = false;
+  private takesShortFrames = false;
+  private lastWrittenId: string | undefined;
+  private lastOutputId = "";
 
   private constructor(private readonly observer: ConnectionObserver) {}
 
   /** Undefined when nothing listens there. */
   static async open(socketPath: string, observer: ConnectionObserver): Promise<HostConnection | undefined> {
     const connection = new HostConnection(observer);
-    const decoder = new FrameDecoder<HostMessage>((message, body) => connection.receive(message, body));
+    const decoder = new FrameDecoder<HostMessage>(
+      (message, body) => connection.receive(message, body),
+      (offset, body) => connection.receive({ type: "output", id: connection.lastOutputId, offset }, body),
+    );
     const socket: Bun.SocketHandler<undefined> = {
       open(opened) {
         connection.socket = opened;
@@ -52,28 +58,40 @@ export class HostConnection {
   }
 
   /** `onResult` runs before any event that follows the reply, which a promise could not guarantee. */
-  request<Type extends RequestType>(
+  request<Type extends Exclude<RequestType, "write">>(
     type: Type,
     ask: Requests[Type]["ask"],
-    body?: Uint8Array,
     onResult?: (result: Requests[Type]["result"]) => void,
   ): Promise<Reply<Type>> {
     return new Promise((resolve, reject) => {
-      if (!this.writer) throw new Refusal("pty", "the PTY host is not running");
-      if (this.writer.queuedBytes > MAX_QUEUED_BYTES) throw notAnswering();
-      const seq = ++this.lastSeq;
-      this.writer.send({ type, seq, ...ask }, body);
-      const settle = (reply: Reply<Type>): void => {
-        onResult?.(reply.result);
-        resolve(reply);
+      const settle = (result: Requests[Type]["result"], replyBody: Uint8Array): void => {
+        onResult?.(result);
+        resolve({ result, body: replyBody });
       };
-      this.pending.set(seq, { resolve: settle as Pending["resolve"], reject });
-      if (!this.watchdog) this.watch();
+      this.send(encodeFrame({ type, seq: ++this.lastSeq, ...ask }), { resolve: settle, reject });
+    });
+  }
+
+  write(id: string, bytes: Uint8Array, options?: WriteOptions): Promise<WriteOutcome> {
+    return new Promise((resolve, reject) => {
+      const seq = ++this.lastSeq;
+      const repeats = id === this.lastWrittenId && options?.key === undefined && options?.ifOffset === undefined;
+      const frame = repeats ? encodeShortFrame(seq, bytes) : encodeFrame({ type: "write", seq, id, ...options }, bytes);
+      this.send(frame, { resolve, reject });
+      if (this.takesShortFrames) this.lastWrittenId = id;
     });
   }
 
   close(): void {
     this.socket?.end();
+  }
+
+  private send(frame: Uint8Array, pending: Pending): void {
+    if (!this.writer) throw notRunning();
+    if (this.writer.queuedBytes > MAX_QUEUED_BYTES) throw notAnswering();
+    this.writer.send(frame);
+    this.pending.set(this.lastSeq, pending);
+    if (!this.watchdog) this.watch();
   }
 
   private watch(): void {
@@ -89,12 +107,14 @@ export class HostConnection {
   private receive(message: HostMessage, body: Uint8Array): void {
     this.heard = true;
     if (message.type !== "reply") {
+      if (message.type === "output") this.lastOutputId = message.id;
+      else if (message.type === "hello") this.takesShortFrames = message.shortFrames === true;
       this.observer.event(message, body);
       return;
     }
     const pending = this.pending.get(message.seq);
     this.pending.delete(message.seq);
-    if (message.error === undefined) pending?.resolve({ result: message.result, body });
+    if (message.error === undefined) pending?.resolve(message.result as never, body);
     else pending?.reject(new Refusal("pty", message.error));
   }
 
@@ -109,6 +129,10 @@ export class HostConnection {
   private rejectAll(error: Error): void {
     for (const { reject } of this.pending.values()) reject(error);
   }
+}
+
+export function notRunning(): Refusal {
+  return new Refusal("pty", "the PTY host is not running");
 }
 
 export function notAnswering(): Refusal {

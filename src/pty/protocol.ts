@@ -3,6 +3,9 @@
  *
  * A host outlives the engine that started it, so a newer engine must speak to an older host: add optional fields and
  * new requests, and never change what is here. A host answers a request it does not know with `unsupported`.
+ *
+ * A short frame repeats its sender's last `write` or `output`, for the same terminal: its number is the write's `seq`
+ * or the output's `offset`. An engine sends one only if the hello allows it, and a host only after it has had one.
  */
 
 export const PROTOCOL_VERSION = 1;
@@ -72,7 +75,7 @@ export type Request = { [Type in RequestType]: { type: Type; seq: number } & Req
 
 export type HostMessage =
   /** Always first. */
-  | { type: "hello"; version: number; pid: number; terminals: TerminalState[] }
+  | { type: "hello"; version: number; pid: number; terminals: TerminalState[]; shortFrames?: true }
   /** The body is the output. An engine that was not keeping up gets an empty one, and reads the rest from the log. */
   | { type: "output"; id: string; offset: number }
   | { type: "resized"; id: string; size: SizeMark }

@@ -1,12 +1,10 @@
 import { rm } from "node:fs/promises";
 import { Bus } from "../platform/bus.ts";
 import type { Log } from "../platform/log.ts";
-import type { Hello, HostEvent, Reply } from "./host-connection.ts";
+import type { Hello, HostConnection, HostEvent } from "./host-connection.ts";
 import { type Chunk, listSegments, logEnd, readLog } from "./log/segments.ts";
 import { Tail } from "./log/tail.ts";
 import {
-  type Requests,
-  type RequestType,
   SIZES_KEPT,
   type SizeMark,
   type TerminalExit,
@@ -20,10 +18,7 @@ export const LOST_EXIT_CODE = -1;
 
 const RECENT_BYTES = 64 * 1024;
 
-export type HostRequests = {
-  request<Type extends RequestType>(type: Type, ask: Requests[Type]["ask"], body?: Uint8Array): Promise<Reply<Type>>;
-  forget(id: string): void;
-};
+export type HostRequests = Pick<HostConnection, "request" | "write"> & { forget(id: string): void };
 
 export type TerminalChange = "output" | "resized" | "exited";
 
@@ -69,9 +64,8 @@ export class Terminal {
     return listSegments(this.dir)[0] ?? 0;
   }
 
-  async write(bytes: Uint8Array, options?: WriteOptions): Promise<WriteOutcome> {
-    if (!this.host) return "exited";
-    return (await this.host.request("write", { id: this.id, ...options }, bytes)).result;
+  write(bytes: Uint8Array, options?: WriteOptions): Promise<WriteOutcome> {
+    return this.host?.write(this.id, bytes, options) ?? Promise.resolve("exited");
   }
 
   async resize(cols: number, rows: number): Promise<void> {

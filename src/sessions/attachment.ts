@@ -138,23 +138,25 @@ class Attachment implements SocketHandler {
   }
 
   /** Makes a change for the socket's caller, or tells it why not. The audit log gets a socket's first of each kind. */
-  private attempt({ caller, session, viewer }: Attached, operation: string, change: () => Promise<void>): void {
+  private attempt(attached: Attached, operation: string, change: () => Promise<void>, after?: () => void): void {
+    const { caller, session, viewer } = attached;
     const record = (outcome: string): void => {
+      after?.();
       if (this.audited.has(operation + outcome)) return;
       this.audited.add(operation + outcome);
       const call = { caller, requestId: this.opening.requestId, via: "socket" } as const;
       this.parts.audit.record(call, operation, outcome, { target: session.id });
     };
-    Promise.try(() => {
+    const refuse = (error: unknown): void => {
+      record(error instanceof Refusal ? error.kind : "internal");
+      viewer.send({ type: "input-refused", reason: error instanceof Refusal ? error.detail : messageOf(error) });
+    };
+    try {
       authorize(caller, "sessions");
-      return change();
-    }).then(
-      () => record("ok"),
-      (error) => {
-        record(error instanceof Refusal ? error.kind : "internal");
-        viewer.send({ type: "input-refused", reason: error instanceof Refusal ? error.detail : messageOf(error) });
-      },
-    );
+      change().then(() => record("ok"), refuse);
+    } catch (error) {
+      refuse(error);
+    }
   }
 
   /** False when the text is not a control frame, and so is input. */
@@ -194,8 +196,10 @@ class Attachment implements SocketHandler {
   private type(attached: Attached, bytes: Uint8Array): void {
     if (this.isAnsweredAlready(attached, bytes)) return;
     if (this.lateness.isTooLate) return void this.refuseLate(attached);
-    attached.attention.typed(bytes);
-    this.attempt(attached, "session.input", () => typeInto(attached.session, { bytes }, typistOf(attached.caller)));
+    const { session, caller, attention } = attached;
+    // Noted afterwards, so that the key does not wait for it.
+    const note = (): void => void (this.closed || attention.typed(bytes));
+    this.attempt(attached, "session.input", () => typeInto(session, { bytes }, typistOf(caller)), note);
   }
 
   /** The socket goes too, or the second half of a line could be typed without the first. */

@@ -21,16 +21,25 @@ export type Input = WriteOptions & {
 export type Typist = { name: string; isPerson: boolean };
 
 /** Every way of typing into a session comes through here. Resolves once the host has the input. */
-export async function typeInto(session: Session, input: Input, typist: Typist): Promise<void> {
+export function typeInto(session: Session, input: Input, typist: Typist): Promise<void> {
+  const { bytes, submit, key, ifOffset } = input;
+  const isPlainKeys = typist.isPerson && !submit && bytes.length <= MAX_INPUT_BYTES && !session.record.hibernation;
+  if (!isPlainKeys) return typeInTurn(session, input, typist);
+  // A person's every key comes this way, so it makes as few promises as it can.
+  if (canAnswer(bytes)) session.watch.keyed();
+  const offsetBefore = session.terminal.end;
+  return session.terminal.write(bytes, { key, ifOffset }).then((outcome) => {
+    if (outcome === "written") session.typed(offsetBefore, bytes);
+    refuseUnless(outcome);
+  });
+}
+
+async function typeInTurn(session: Session, input: Input, typist: Typist): Promise<void> {
   const { bytes, submit, ...conditions } = input;
   if (bytes.length > MAX_INPUT_BYTES) {
     throw new Refusal("bad-request", `input of ${bytes.length} bytes is over the limit of ${MAX_INPUT_BYTES}`);
   }
   session.requireAwake();
-  if (typist.isPerson && !submit) {
-    if (canAnswer(bytes)) session.watch.keyed();
-    return refuseUnless(await write(session, bytes, conditions));
-  }
   await session.keyboard.take(bytes.length, async () => {
     const message = submit ? messageIn(bytes) : undefined;
     const check = (): void => {

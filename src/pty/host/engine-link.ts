@@ -1,5 +1,5 @@
 import type { Socket } from "bun";
-import { FrameWriter } from "../framing.ts";
+import { encodeFrame, encodeShortFrame, FrameWriter } from "../framing.ts";
 import type { Chunk } from "../log/segments.ts";
 import type { HostMessage } from "../protocol.ts";
 
@@ -7,6 +7,10 @@ const MAX_QUEUED_OUTPUT_BYTES = 2 * 1024 * 1024;
 
 /** The host's side of its connection. Output never queues without bound: an engine that lags reads the log. */
 export class EngineLink {
+  /** The terminal that the engine's short frames are for. */
+  lastWrittenId = "";
+  takesShortFrames = false;
+  private lastOutputId: string | undefined;
   private readonly writer: FrameWriter;
   /** For each terminal whose output was held back, where that output ends. */
   private readonly withheld = new Map<string, number>();
@@ -16,7 +20,8 @@ export class EngineLink {
   }
 
   send(message: HostMessage, body?: Uint8Array): void {
-    this.writer.send(message, body);
+    if (message.type === "output") this.lastOutputId = message.id;
+    this.writer.send(encodeFrame(message, body));
   }
 
   sendOutput(id: string, { offset, bytes }: Chunk): void {
@@ -24,8 +29,9 @@ export class EngineLink {
       this.withheld.set(id, offset + bytes.length);
       return;
     }
-    this.withheld.delete(id);
-    this.send({ type: "output", id, offset }, bytes);
+    if (this.withheld.size > 0) this.withheld.delete(id);
+    if (this.takesShortFrames && id === this.lastOutputId) this.writer.send(encodeShortFrame(offset, bytes));
+    else this.send({ type: "output", id, offset }, bytes);
   }
 
   drained(): void {

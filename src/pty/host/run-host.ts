@@ -50,7 +50,11 @@ export async function runHost(stateDir: string): Promise<void> {
   const handlers: Bun.SocketHandler<Connection> = {
     open(socket) {
       const link = new EngineLink(socket);
-      socket.data = { link, decoder: new FrameDecoder((request, body) => terminals.serve(link, request, body)) };
+      const decoder = new FrameDecoder<Request>(
+        (request, body) => terminals.serve(link, request, body),
+        (seq, body) => terminals.serveShort(link, seq, body),
+      );
+      socket.data = { link, decoder };
       terminals.connected(link);
     },
     data: (socket, chunk) => socket.data.decoder.push(chunk),

@@ -37,11 +37,16 @@ export class Terminals {
     this.link = link;
     earlier?.socket.terminate();
     const terminals = [...this.terminals.values()].map((terminal) => terminal.handOver());
-    link.send({ type: "hello", version: PROTOCOL_VERSION, pid: process.pid, terminals });
+    link.send({ type: "hello", version: PROTOCOL_VERSION, pid: process.pid, terminals, shortFrames: true });
   }
 
   disconnected(link: EngineLink): void {
     if (this.link === link) this.link = undefined;
+  }
+
+  serveShort(link: EngineLink, seq: number, body: Uint8Array): void {
+    link.takesShortFrames = true;
+    this.serve(link, { type: "write", seq, id: link.lastWrittenId }, body);
   }
 
   serve(link: EngineLink, request: Request, body: Uint8Array): void {
@@ -53,6 +58,7 @@ export class Terminals {
           reply(this.spawn(request));
           return;
         case "write": {
+          link.lastWrittenId = request.id;
           const terminal = this.find(request.id);
           const result = terminal.write(body, request);
           if (this.acks.push({ link, terminal, seq, result }) === 1)

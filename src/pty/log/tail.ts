@@ -35,6 +35,8 @@ export class Tail {
 
   /** The bytes from exactly `from` on, if they are held. */
   read(from: number, maxBytes: number): Uint8Array | undefined {
+    const newest = this.chunks.at(-1);
+    if (newest?.offset === from && newest.bytes.length <= maxBytes) return newest.bytes;
     const index = this.chunks.findLastIndex((chunk) => chunk.offset <= from);
     const first = this.chunks[index];
     if (!first || from >= first.offset + first.bytes.length) return undefined;
