@@ -40,6 +40,26 @@ test("Ctrl-C stops `yes`, and its viewer comes to the prompt", async () => {
   await viewer.sees("status 130");
 });
 
+test("keys beside a flood are echoed once and in order, and the flood loses nothing", async () => {
+  await using engine = await startEngine();
+  const block = writeBlock(engine);
+  const flood = await engine.api.run("stty -echo; echo set; read; for i in $(seq 20); do cat block; done");
+  const cat = await engine.api.run("stty raw -echo; printf ready; cat");
+  await Promise.all([engine.api.screenShows(flood, "set"), engine.api.screenShows(cat, "ready")]);
+  using watching = await attach(engine, flood, { resume_from: 5 });
+  using typing = await attach(engine, cat, { resume_from: 5 });
+  watching.type("\r");
+  let typed = "";
+  while (watching.frames.at(-1).type !== "exit") {
+    const keys = `${typed.length},`;
+    typed += keys;
+    typing.type(keys);
+    await typing.reaches(5 + typed.length);
+  }
+  expect(typing.bytes.toString()).toBe(typed);
+  expect(Bun.hash(watching.bytes)).toBe(Bun.hash(Buffer.concat(Array(20).fill(block))));
+});
+
 test("a viewer that stops reading during 100 MB holds nobody up, and is told what it missed", async () => {
   await using engine = await startEngine({ env: { ENGINE_LOG_MAX_BYTES: "256M" } });
   const block = writeBlock(engine);

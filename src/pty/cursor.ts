@@ -59,6 +59,11 @@ export class Cursor implements Position {
     return { kind: "output", bytes };
   }
 
+  /** Makes the end of the output just read come again. */
+  putBack(byteCount: number): void {
+    this.offset -= byteCount;
+  }
+
   private nextSize(): SizeMark | undefined {
     return this.terminal.sizes.find(({ seq }) => seq > this.sizeSeq);
   }

@@ -2,7 +2,10 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { encodeFrame, encodeShortFrame, FrameDecoder, FrameWriter } from "./framing.ts";
 
-const headers = fc.oneof(fc.record({ text: fc.string({ unit: "grapheme" }) }), fc.integer({ min: 0, max: 2 ** 48 - 1 }));
+const headers = fc.oneof(
+  fc.record({ text: fc.string({ unit: "grapheme" }) }),
+  fc.integer({ min: 0, max: 2 ** 48 - 1 }),
+);
 const frames = fc.array(fc.tuple(headers, fc.uint8Array()));
 
 test("frames survive a socket that takes any number of bytes at a time", () =>
@@ -19,7 +22,8 @@ test("frames survive a socket that takes any number of bytes at a time", () =>
           return taken.length;
         },
       });
-      for (const [header, body] of sent) writer.send((typeof header === "number" ? encodeShortFrame : encodeFrame)(header, body));
+      for (const [header, body] of sent)
+        writer.send((typeof header === "number" ? encodeShortFrame : encodeFrame)(header, body));
       while (writer.queuedBytes > 0) writer.flush();
       expect(received).toEqual(sent);
     }),

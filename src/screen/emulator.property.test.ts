@@ -89,11 +89,14 @@ property(
   [terminalSize, terminalOutput, fc.nat(), floodOutput, terminalOutput],
   (size, start, cut, flood, end) => {
     const bytes = Buffer.concat([start.subarray(0, cut % (start.length + 1)), flood, end]);
-    // Writes this small are never skipped.
-    const slices = Array.from({ length: Math.ceil(bytes.length / 2000) }, (_, i) =>
-      bytes.subarray(i * 2000, (i + 1) * 2000),
-    );
-    expect(observe(emulated(size, [bytes]))).toEqual(observe(emulated(size, slices)));
+    const skipping = new Emulator(size);
+    for (let offset = 0; offset < bytes.length; ) {
+      const { consumed, plain } = skipping.skip(bytes.subarray(offset));
+      const next = offset + (consumed > 0 ? consumed : plain + 1);
+      skipping.write(bytes.subarray(offset + consumed, next));
+      offset = next;
+    }
+    expect(observe(skipping)).toEqual(observe(emulated(size, [bytes])));
   },
 );
 

@@ -169,5 +169,9 @@ describe("hostile output", () => {
 
 test("a flood of colours with no reset keeps its pen", () => {
   const output = `\x1b[4m${numbered(9)}\x1b[1;44m\x1b[31m\x1b[38;2;100;100;100m\x1b[31m${numbered(5000)}\x1b]0;done\x07$ `;
-  expect(stateAfter(after(output).frame())).toEqual(stateAfter(output));
+  const [bytes, emulator] = [Buffer.from(output), after("")];
+  const { consumed } = emulator.skip(bytes);
+  expect(consumed).toBeGreaterThan(bytes.length / 2);
+  emulator.write(bytes.subarray(consumed));
+  expect(stateAfter(emulator.frame())).toEqual(stateAfter(output));
 });

@@ -1,4 +1,4 @@
-import { fastForward } from "./fast-forward.ts";
+import { fastForward, type Skip } from "./fast-forward.ts";
 import { buildFrame } from "./frame.ts";
 import { installGuards } from "./guards.ts";
 import { Intake } from "./intake.ts";
@@ -60,8 +60,13 @@ export class Emulator {
    * the caller decides whether to type them.
    */
   write(bytes: Uint8Array): Reply[] {
-    fastForward(this.core, this.intake, bytes);
+    this.intake.feed(bytes);
     return this.replies.splice(0);
+  }
+
+  /** As `write`, for only as much of the start of `bytes` as the lines after it would push out of the scrollback. */
+  skip(bytes: Uint8Array): Skip & { replies: Reply[] } {
+    return { ...fastForward(this.core, this.intake, bytes), replies: this.replies.splice(0) };
   }
 
   /** Takes a fresh emulator to the state in which another gave this frame and view, fingerprint included. */

@@ -18,25 +18,20 @@ const MAX_KEYED_BYTES = 14;
 const NEEDS_A_LOOK = new Uint8Array(256);
 for (const byte of [SHIFT_OUT, SHIFT_IN, ESC, C1_LEAD]) NEEDS_A_LOOK[byte] = 1;
 
-/** Has the same result as `intake.feed(bytes)`. */
-export function fastForward(core: Core, intake: Intake, bytes: Uint8Array): void {
+/** Of some bytes, how many were dealt with, and how many from the start are a plain stretch. */
+export type Skip = { consumed: number; plain: number };
+
+/** Once the rest of the plain stretch has been fed, the result is that of `intake.feed` on all of it. */
+export function fastForward(core: Core, intake: Intake, bytes: Uint8Array): Skip {
+  if (!scrollsFreely(core)) return { consumed: 0, plain: 0 };
+  const plain = plainUntil(bytes);
   // One screenful to reach the bottom row from anywhere, then one line for each that the buffer holds.
-  const keptLines = SCROLLBACK_LINES + 2 * core.rows;
-  let fed = 0;
-  for (let start = 0; bytes.length - start > keptLines; ) {
-    const end = plainUntil(bytes, start);
-    const skip = end - start > keptLines ? skippable(bytes.subarray(start, end), keptLines) : null;
-    if (skip) {
-      intake.feed(bytes.subarray(fed, start + skip.from));
-      fed = start + skip.from;
-      if (intake.betweenSequences && scrollsFreely(core)) {
-        intake.feed(penChanges(bytes.subarray(fed, start + skip.to)));
-        fed = start + skip.to;
-      }
-    }
-    start = end + 1;
-  }
-  intake.feed(bytes.subarray(fed));
+  const skip = skippable(bytes.subarray(0, plain), SCROLLBACK_LINES + 2 * core.rows);
+  if (!skip) return { consumed: 0, plain };
+  intake.feed(bytes.subarray(0, skip.from));
+  if (!intake.betweenSequences || !scrollsFreely(core)) return { consumed: skip.from, plain: skip.from };
+  intake.feed(penChanges(bytes.subarray(skip.from, skip.to)));
+  return { consumed: skip.to, plain };
 }
 
 function scrollsFreely({ buffers, rows }: Core): boolean {
@@ -45,9 +40,9 @@ function scrollsFreely({ buffers, rows }: Core): boolean {
   );
 }
 
-function plainUntil(bytes: Uint8Array, start: number): number {
+function plainUntil(bytes: Uint8Array): number {
   const length = bytes.length;
-  for (let i = start; i < length; i++) {
+  for (let i = 0; i < length; i++) {
     const byte = bytes[i] as number;
     if (NEEDS_A_LOOK[byte] === 0) continue;
     if (byte === C1_LEAD && i + 1 < length && (bytes[i + 1] as number) >= 0xa0) continue;

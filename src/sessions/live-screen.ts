@@ -13,7 +13,7 @@ import {
 } from "../screen/checkpoint.ts";
 import { Emulator, type Reply, type ScreenView, type Size } from "../screen/emulator.ts";
 import type { Reclaimer } from "./reclaimer.ts";
-import { SliceSizer } from "./slice-sizer.ts";
+import { Slicer } from "./slicer.ts";
 
 /**
  * A session's screen, following its output from behind so that viewers never wait for the parser.
@@ -22,9 +22,8 @@ import { SliceSizer } from "./slice-sizer.ts";
  * wakes it; quiet puts it back to rest. Every read first catches up with the output printed before the read began.
  */
 
-/** Output above this within one `FLOOD_WINDOW_MS` is a flood. Letting it pile up lets the emulator skip most of it. */
-const FLOOD_BYTES = 128 * 1024;
-const FLOOD_WINDOW_MS = 100;
+/** After a round that could skip, the flood is left to pile up, so that the next can skip most of it. */
+const PILE_UP_MS = 100;
 /** Parsing waits this long, so that it does not compete with the next keystroke. */
 const FOLLOW_DELAY_MS = 2;
 const TURN_MS = 1;
@@ -61,13 +60,14 @@ export class LiveScreen {
   private unsaved: Checkpoint | undefined;
   private currentView: ScreenView | undefined;
   private answerFrom: number;
-  private readonly slices = new SliceSizer();
+  private slicer = new Slicer();
+  /** Output that comes during a round waits for the next, or a flood would never leave the screen whole. */
+  private round: { from: number; goal: Position } | undefined;
 
   private readers: { until: Position; resolve(): void }[] = [];
   private followTimer: Timer | undefined;
   private turn: NodeJS.Immediate | undefined;
   private restTimer: Timer | undefined;
-  private window = { startedAt: 0, startOffset: 0 };
   private savedAt = 0;
   private closed = false;
   private readonly unsubscribe: Unsubscribe;
@@ -111,7 +111,7 @@ export class LiveScreen {
   catchUp(): Promise<void> {
     if (this.cursor.caughtUp || this.closed) return Promise.resolve();
     return new Promise((resolve) => {
-      this.readers.push({ until: { offset: this.terminal.end, sizeSeq: this.terminal.size.seq }, resolve });
+      this.readers.push({ until: this.end(), resolve });
       this.follow();
     });
   }
@@ -185,58 +185,70 @@ export class LiveScreen {
     this.answerFrom = Math.max(this.answerFrom, this.cursor.offset);
     this.saved = undefined;
     this.cursor = this.cursorAt(undefined);
+    this.slicer = new Slicer();
     this.scheduleFollow();
   }
 
-  private scheduleFollow(): void {
-    if (this.followTimer || this.turn) return;
-    const now = performance.now();
-    // Output that must all be parsed gains nothing by waiting, and a short log could drop it meanwhile.
-    const pileUp = this.terminal.end - this.window.startOffset > FLOOD_BYTES && this.slices.expectsToSkip;
-    if (now - this.window.startedAt > FLOOD_WINDOW_MS) this.window = { startedAt: now, startOffset: this.terminal.end };
-    this.followTimer = setTimeout(() => this.follow(), pileUp ? FLOOD_WINDOW_MS : FOLLOW_DELAY_MS);
+  private scheduleFollow(delayMs: number = FOLLOW_DELAY_MS): void {
+    if (!this.followTimer && !this.turn) this.followTimer = setTimeout(() => this.follow(), delayMs);
   }
 
-  /** Parses for one turn of the event loop, and asks for another while it is behind. */
+  /** Works toward the round's goal for one turn of the event loop. */
   private follow(): void {
     clearTimeout(this.followTimer);
     clearImmediate(this.turn);
     this.followTimer = this.turn = undefined;
     if (this.closed) return;
+    const round = this.round ?? { from: this.cursor.offset, goal: this.end() };
+    this.round = round;
     const turnEndsAt = performance.now() + TURN_MS;
-    while (!this.cursor.caughtUp) {
-      if (performance.now() > turnEndsAt) {
-        this.turn = setImmediate(() => this.follow());
-        break;
-      }
-      if (!this.parseSlice()) break;
+    let isStalled = false;
+    while (!isStalled && !this.hasReached(round.goal) && performance.now() < turnEndsAt) {
+      isStalled = !this.takeStep(round.goal.offset);
     }
     const due = this.cursor.offset - (this.saved?.offset ?? 0) > CHECKPOINT_AFTER_BYTES;
     if (due && performance.now() - this.savedAt > CHECKPOINT_EVERY_MS) this.checkpoint();
-    this.releaseReaders();
+    if (this.cursor.offset >= this.slicer.wholeAt) this.releaseReaders();
+
+    if (this.hasReached(round.goal)) this.round = undefined;
+    if (isStalled || this.cursor.caughtUp) return;
+    const canPileUp = !this.round && this.readers.length === 0 && this.slicer.wholeAt > round.from;
+    if (canPileUp) this.scheduleFollow(PILE_UP_MS);
+    else this.turn = setImmediate(() => this.follow());
+  }
+
+  private end(): Position {
+    return { offset: this.terminal.end, sizeSeq: this.terminal.size.seq };
+  }
+
+  private hasReached({ offset, sizeSeq }: Position): boolean {
+    return this.cursor.offset >= offset && this.cursor.sizeSeq >= sizeSeq;
   }
 
   /** False when the next bytes are still on their way from the host. */
-  private parseSlice(): boolean {
+  private takeStep(goal: number): boolean {
     const emulator = this.wake();
     const start = this.cursor.offset;
     const answering = start >= this.answerFrom;
-    const limit = this.slices.limit(this.terminal.size);
-    const step = this.cursor.next(answering ? limit : Math.min(limit, this.answerFrom - start));
+    const backlog = (answering ? goal : Math.min(goal, this.answerFrom)) - start;
+    const toScan = this.slicer.bytesToScan(start, backlog);
+    const step = this.cursor.next(Math.min(backlog, toScan || this.slicer.bytesToParse(this.terminal.size)));
     if (!step) return false;
     this.currentView = undefined;
-    const replies = this.apply(emulator, step);
+    const replies = toScan && step.kind === "output" ? this.skip(emulator, step.bytes) : apply(emulator, step);
     for (const { kind } of replies) if (kind === "cursor-position") this.noteCursorQuery();
     if (answering && replies.length > 0) this.answer(replies);
-    if (step.kind === "output") this.options.onParsed({ offset: start, bytes: step.bytes });
+    if (step.kind === "output" && this.cursor.offset > start) {
+      this.options.onParsed({ offset: start, bytes: step.bytes.subarray(0, this.cursor.offset - start) });
+    }
     return true;
   }
 
-  private apply(emulator: Emulator, step: Step): Reply[] {
-    if (step.kind === "output") return this.slices.observe(step.bytes, () => emulator.write(step.bytes));
-    if (step.kind === "gap") return emulator.write(CANCEL_SEQUENCE);
-    emulator.resize(step.size);
-    return [];
+  private skip(emulator: Emulator, bytes: Uint8Array): Reply[] {
+    const skip = emulator.skip(bytes);
+    this.slicer.scanned(this.cursor.offset - bytes.length, bytes.length, skip);
+    this.cursor.putBack(bytes.length - skip.consumed);
+    return skip.replies;
   }
 
   private noteCursorQuery(): void {
@@ -252,9 +264,8 @@ export class LiveScreen {
   }
 
   private releaseReaders(): void {
-    const { offset, sizeSeq } = this.cursor;
     this.readers = this.readers.filter(({ until, resolve }) => {
-      const reached = offset >= until.offset && sizeSeq >= until.sizeSeq;
+      const reached = this.hasReached(until);
       if (reached) resolve();
       return !reached;
     });
@@ -274,4 +285,10 @@ export class LiveScreen {
       this.options.log.warn({ err: error, session_id: this.terminal.id }, "could not save the screen's checkpoint");
     }
   }
+}
+
+function apply(emulator: Emulator, step: Step): Reply[] {
+  if (step.kind !== "resize") return emulator.write(step.kind === "gap" ? CANCEL_SEQUENCE : step.bytes);
+  emulator.resize(step.size);
+  return [];
 }

@@ -8,6 +8,8 @@ export type PtyOptions = {
 
 export type PtyEvents = {
   output(bytes: Uint8Array): void;
+  /** Its output is keeping the event loop from everything else, and may go on doing so. */
+  flooding(): void;
   /** Everything written so far has reached the terminal. */
   drained(): void;
   /** Comes once, after the child's last output. A child ended by signal n gives 128 + n. */
@@ -17,6 +19,8 @@ export type PtyEvents = {
 export type Pty = {
   pid: number;
   write(bytes: Uint8Array): void;
+  /** Delivers waiting output without the event loop, where the driver can. False when there was none. */
+  readNow?(): boolean;
   resize(cols: number, rows: number): void;
   signal(signal: NodeJS.Signals): void;
 };

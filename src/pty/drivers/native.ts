@@ -1,13 +1,19 @@
+import { isTerminalOf, nextDescriptor, readWaiting } from "./descriptors.ts";
 import type { Driver } from "./driver.ts";
 
 // A background job can hold the terminal open after the child has gone, so the end of output may never come.
 const QUIET_AFTER_EXIT_MS = 100;
 const MAX_WAIT_AFTER_EXIT_MS = 1000;
+/** Bun reads a terminal until it is empty, and hands over this much at once only in the middle of that. */
+const FLOOD_READ_BYTES = 128 * 1024;
 
 export const nativeDriver: Driver = ({ command, cwd, env, cols, rows }, events) => {
   const outputEnded = Promise.withResolvers<void>();
   let open = true;
   let quiet: Timer | undefined;
+  // Bun does not tell its descriptor for the terminal, which is the first that it opens.
+  const descriptor = nextDescriptor();
+  let isOurs: boolean | undefined;
 
   // The terminal is given as options: one built beforehand would not become the controlling terminal.
   const child = Bun.spawn(command, {
@@ -20,6 +26,7 @@ export const nativeDriver: Driver = ({ command, cwd, env, cols, rows }, events) 
         if (!open) return;
         quiet?.refresh();
         events.output(bytes);
+        if (bytes.length >= FLOOD_READ_BYTES) events.flooding();
       },
       drain: () => events.drained(),
       exit: () => outputEnded.resolve(),
@@ -43,6 +50,12 @@ export const nativeDriver: Driver = ({ command, cwd, env, cols, rows }, events) 
   return {
     pid: child.pid,
     write: (bytes) => void (terminal.closed || terminal.write(bytes)),
+    readNow() {
+      isOurs ??= isTerminalOf(descriptor, child.pid);
+      const bytes = isOurs && !terminal.closed ? readWaiting(descriptor) : undefined;
+      if (bytes) events.output(bytes);
+      return bytes !== undefined;
+    },
     resize: (newCols, newRows) => void (terminal.closed || terminal.resize(newCols, newRows)),
     signal: (signal) => child.kill(signal),
   };

@@ -1,7 +1,8 @@
 import type { Socket } from "bun";
-import { encodeFrame, encodeShortFrame, FrameWriter } from "../framing.ts";
+import { readWaiting } from "../drivers/descriptors.ts";
+import { encodeFrame, encodeShortFrame, FrameDecoder, FrameWriter } from "../framing.ts";
 import type { Chunk } from "../log/segments.ts";
-import type { HostMessage } from "../protocol.ts";
+import type { HostMessage, Request } from "../protocol.ts";
 
 const MAX_QUEUED_OUTPUT_BYTES = 2 * 1024 * 1024;
 
@@ -9,14 +10,38 @@ const MAX_QUEUED_OUTPUT_BYTES = 2 * 1024 * 1024;
 export class EngineLink {
   /** The terminal that the engine's short frames are for. */
   lastWrittenId = "";
-  takesShortFrames = false;
+  private takesShortFrames = false;
   private lastOutputId: string | undefined;
   private readonly writer: FrameWriter;
+  private readonly decoder: FrameDecoder<Request>;
   /** For each terminal whose output was held back, where that output ends. */
   private readonly withheld = new Map<string, number>();
 
-  constructor(readonly socket: Socket<unknown>) {
+  constructor(
+    readonly socket: Socket<unknown>,
+    serve: (request: Request, body: Uint8Array) => void,
+  ) {
     this.writer = new FrameWriter(socket);
+    this.decoder = new FrameDecoder<Request>(
+      (request, body) => {
+        if (request.type === "write") this.lastWrittenId = request.id;
+        serve(request, body);
+      },
+      (seq, body) => {
+        this.takesShortFrames = true;
+        serve({ type: "write", seq, id: this.lastWrittenId }, body);
+      },
+    );
+  }
+
+  receive(chunk: Buffer): void {
+    this.decoder.push(chunk);
+  }
+
+  /** Serves the requests that are waiting, without the event loop. */
+  receiveWaiting(): void {
+    const chunk = readWaiting((this.socket as unknown as { fd: number }).fd);
+    if (chunk) this.receive(chunk);
   }
 
   send(message: HostMessage, body?: Uint8Array): void {

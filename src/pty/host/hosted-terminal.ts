@@ -29,6 +29,7 @@ const FRESHNESS_STEP_MS = 100;
 export type TerminalObserver = {
   /** False when no engine took it. */
   output(chunk: Chunk): boolean;
+  flooding(): void;
   resized(size: SizeMark): void;
   exited(exit: TerminalExit, end: number): void;
   logFailed(error: unknown): void;
@@ -77,6 +78,7 @@ export class HostedTerminal {
     });
     this.pty = driver(options, {
       output: (bytes) => this.receive(bytes),
+      flooding: () => observer.flooding(),
       drained: () => {
         this.waitingInputBytes = 0;
       },
@@ -119,6 +121,13 @@ export class HostedTerminal {
     if (key !== undefined) this.writeKeys.add(key);
     if (this.writeKeys.size > WRITE_KEYS_KEPT) this.writeKeys.delete(this.writeKeys.values().next().value as string);
     return "written";
+  }
+
+  /** Sends its waiting output without the event loop. False when there was none. */
+  sendWaiting(): boolean {
+    const hadOutput = this.pty.readNow?.() ?? false;
+    this.flush();
+    return hadOutput;
   }
 
   /** Must follow every write. */

@@ -3,15 +3,11 @@ import { writeFile } from "node:fs/promises";
 import { messageOf } from "../../platform/errors.ts";
 import { tryLock } from "../../platform/lock.ts";
 import { statePaths } from "../../platform/state-paths.ts";
-import { FrameDecoder } from "../framing.ts";
-import type { Request } from "../protocol.ts";
 import { withSocketPath } from "../socket-path.ts";
 import { EngineLink } from "./engine-link.ts";
 import { Terminals } from "./terminals.ts";
 
 const CHECK_EVERY_MS = 10_000;
-
-type Connection = { link: EngineLink; decoder: FrameDecoder<Request> };
 
 /** Runs the PTY host of a state directory until it has neither terminals nor an engine. */
 export async function runHost(stateDir: string): Promise<void> {
@@ -34,7 +30,7 @@ export async function runHost(stateDir: string): Promise<void> {
     process.exit(0);
   };
 
-  const listen = async (): Promise<Bun.UnixSocketListener<Connection>> => {
+  const listen = async (): Promise<Bun.UnixSocketListener<EngineLink>> => {
     rmSync(paths.hostSocket, { force: true });
     // The mask covers the moment before chmod; children must not inherit it.
     const mask = process.umask(0o077);
@@ -47,24 +43,19 @@ export async function runHost(stateDir: string): Promise<void> {
     }
   };
 
-  const handlers: Bun.SocketHandler<Connection> = {
+  const handlers: Bun.SocketHandler<EngineLink> = {
     open(socket) {
-      const link = new EngineLink(socket);
-      const decoder = new FrameDecoder<Request>(
-        (request, body) => terminals.serve(link, request, body),
-        (seq, body) => terminals.serveShort(link, seq, body),
-      );
-      socket.data = { link, decoder };
-      terminals.connected(link);
+      socket.data = new EngineLink(socket, (request, body) => terminals.serve(socket.data, request, body));
+      terminals.connected(socket.data);
     },
-    data: (socket, chunk) => socket.data.decoder.push(chunk),
-    drain: (socket) => socket.data.link.drained(),
+    data: (socket, chunk) => socket.data.receive(chunk),
+    drain: (socket) => socket.data.drained(),
     error(socket, error) {
       report(`dropping the engine's connection: ${messageOf(error)}`);
       socket.terminate();
     },
     close(socket) {
-      terminals.disconnected(socket.data.link);
+      terminals.disconnected(socket.data);
       exitIfUnneeded();
     },
   };

@@ -15,6 +15,9 @@ import { HostedTerminal } from "./hosted-terminal.ts";
 
 /** An acknowledgement waits this long so that it does not compete with the echo of the key it acknowledges. */
 const WRITE_ACK_DELAY_MS = 1;
+/** How long a flood is kept waiting for the echo of another terminal's key. */
+const ECHO_WAIT = { looks: 4, everyMs: 0.1 };
+const NEVER_NOTIFIED = new Int32Array(new SharedArrayBuffer(4));
 
 /** Every terminal of the host, and the engine's requests about them. */
 export class Terminals {
@@ -44,11 +47,6 @@ export class Terminals {
     if (this.link === link) this.link = undefined;
   }
 
-  serveShort(link: EngineLink, seq: number, body: Uint8Array): void {
-    link.takesShortFrames = true;
-    this.serve(link, { type: "write", seq, id: link.lastWrittenId }, body);
-  }
-
   serve(link: EngineLink, request: Request, body: Uint8Array): void {
     const { seq } = request;
     const reply = (result: unknown, bytes?: Uint8Array): void => link.send({ type: "reply", seq, result }, bytes);
@@ -58,7 +56,6 @@ export class Terminals {
           reply(this.spawn(request));
           return;
         case "write": {
-          link.lastWrittenId = request.id;
           const terminal = this.find(request.id);
           const result = terminal.write(body, request);
           if (this.acks.push({ link, terminal, seq, result }) === 1)
@@ -89,6 +86,25 @@ export class Terminals {
     }
   }
 
+  /** A flood can hold the event loop for 100 ms and more, so requests and the echo of keys are served from within it. */
+  private serveBeside(floodingId: string): void {
+    const { link } = this;
+    if (!link) return;
+    const unacknowledged = this.acks.length;
+    try {
+      link.receiveWaiting();
+    } catch (error) {
+      this.report(`dropping the engine's connection: ${messageOf(error)}`);
+      link.socket.terminate();
+    }
+    const typedInto = link.lastWrittenId === floodingId ? undefined : this.terminals.get(link.lastWrittenId);
+    const looks = this.acks.length > unacknowledged ? ECHO_WAIT.looks : 0;
+    for (let look = 0; typedInto && !typedInto.sendWaiting() && look < looks; look++) {
+      Atomics.wait(NEVER_NOTIFIED, 0, 0, ECHO_WAIT.everyMs);
+    }
+    this.acknowledge();
+  }
+
   private acknowledge(): void {
     for (const { link, terminal, seq, result } of this.acks.splice(0)) {
       terminal.logEcho();
@@ -110,6 +126,7 @@ export class Terminals {
         this.link?.sendOutput(id, chunk);
         return this.link !== undefined;
       },
+      flooding: () => this.serveBeside(id),
       resized: (size) => this.link?.send({ type: "resized", id, size }),
       exited: (exit, end) => this.link?.send({ type: "exited", id, end, exit }),
       logFailed: (error) => this.report(`cannot log terminal ${id}: ${messageOf(error)}`),

@@ -1,0 +1,45 @@
+import { expect, test } from "bun:test";
+import { Emulator } from "../screen/emulator.ts";
+import { Slicer } from "./slicer.ts";
+
+const SIZE = { cols: 120, rows: 40 };
+const MB = 1_000_000;
+
+/** How many megabytes of a 20 MB backlog are scanned, and how many are parsed. */
+function workOn(text) {
+  const [bytes, slicer, emulator] = [Buffer.alloc(20 * MB, text), new Slicer(), new Emulator(SIZE)];
+  const work = { scanned: 0, parsed: 0 };
+  for (let offset = 0; offset < bytes.length; ) {
+    const slice = bytes.subarray(offset, offset + slicer.bytesToScan(offset, bytes.length - offset));
+    const skip = emulator.skip(slice);
+    if (slice.length > 0) slicer.scanned(offset, slice.length, skip);
+    const parsed = slice.length > 0 ? 0 : slicer.bytesToParse(SIZE);
+    offset += skip.consumed + parsed;
+    work.scanned += skip.plain / MB;
+    work.parsed += parsed / MB;
+  }
+  return work;
+}
+
+test.each([
+  ["a coloured log", "\x1b[1;32mok\x1b[0m compiled a module\x1b[K\r\n", 0.1],
+  ["long lines", `${"x".repeat(500)}\r\n`, 1.1],
+  ["a log that now and then sets the title", `${"a line\r\n".repeat(100_000)}\x1b]0;title\x07`, 1],
+])("little of %s is parsed", (_, text, mostParsed) => {
+  const { scanned, parsed } = workOn(text);
+  expect(parsed).toBeLessThan(mostParsed);
+  expect(scanned).toBeLessThan(40);
+});
+
+test.each([
+  ["repaints", "\x1b[Hframe\r\n"],
+  ["one endless line", "word "],
+])("%s cannot be skipped, and the scan does not go over it again and again", (_, text) => {
+  const { scanned, parsed } = workOn(text);
+  expect(parsed).toBeGreaterThanOrEqual(20);
+  expect(scanned).toBeLessThan(25);
+});
+
+test("a huge screen takes smaller slices", () => {
+  expect(new Slicer().bytesToParse({ cols: 1000, rows: 500 })).toBeLessThan(new Slicer().bytesToParse(SIZE) / 4);
+});
