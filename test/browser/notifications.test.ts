@@ -10,6 +10,7 @@ import {
   REFUSALS,
   signIn,
   signOut,
+  submitForm,
   useBrowser,
 } from "../support/browser.ts";
 import { startEngine } from "../support/engine.ts";
@@ -18,9 +19,8 @@ import { startOutlineAgent } from "../support/outline-agent.ts";
 import { PushService, WebhookReceiver } from "../support/push-service.ts";
 
 const newPage = useBrowser({ whole: true });
-const engine = await startEngine({
-  env: { ENGINE_PUSH_ALLOW_INSECURE_ENDPOINTS: "true", ENGINE_PUSH_SETTLE_MS: "20" },
-});
+const PUSH_SETTINGS = { ENGINE_PUSH_ALLOW_INSECURE_ENDPOINTS: "true", ENGINE_PUSH_SETTLE_MS: "20" };
+const engine = await startEngine({ env: PUSH_SETTINGS });
 const { api } = engine;
 const list = () => api.get("/api/push/list");
 
@@ -51,25 +51,40 @@ async function openSettings(page, url = engine.url) {
   await heading(page, "This device");
 }
 
+async function switchTo(page, other) {
+  await page.goto(`${engine.url}/#/engines`);
+  await page.getByRole("button", { name: "Add engine" }).click();
+  await submitForm(page, { Address: `${other.url}/#token=${other.token}`, Name: "build" });
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await choose(page, "build", "Make current");
+  await page.goto(`${engine.url}/#/settings/notifications`);
+}
+
 /** A browser with notifications on. What the service decrypts reaches its real service worker. */
-async function subscribedBrowser(service: PushService, { url = engine.url, ...options } = {}) {
+async function subscribedBrowser(service: PushService, { url = engine.url, other = undefined, ...options } = {}) {
   const page = await newPage(options);
   const context = page.context();
   await context.grantPermissions(["notifications"]);
   await context.addInitScript(useLoopbackService, service.subscription);
   await openSettings(page, url);
+  if (other) await switchTo(page, other);
   await page.getByRole("button", { name: "Turn on" }).click();
   await page.getByRole("button", { name: "Turn off" }).waitFor();
   service.vapidKey = await subscribedKey(page);
 
   const devtools = await context.newCDPSession(page);
   const registered = new Promise((resolve) =>
-    devtools.on("ServiceWorker.workerRegistrationUpdated", ({ registrations: [first] }) => first && resolve(first)),
+    devtools.on("ServiceWorker.workerRegistrationUpdated", ({ registrations }) => {
+      const found = registrations.find(({ scopeURL }) =>
+        other ? scopeURL.startsWith(`${url}/push/`) : scopeURL === `${url}/`,
+      );
+      if (found) resolve(found);
+    }),
   );
   await devtools.send("ServiceWorker.enable");
-  const { registrationId, scopeURL } = await registered;
-  expect(scopeURL).toBe(`${url}/`);
-  const worker = await eventually(() => context.serviceWorkers()[0] ?? Promise.reject(new Error("no worker")));
+  const { registrationId } = await registered;
+  const isIt = (worker) => worker.url().includes("?engine=") === !!other;
+  const worker = await eventually(() => context.serviceWorkers().find(isIt) ?? Promise.reject(new Error("no worker")));
 
   const shown = () =>
     worker.evaluate(async () =>
@@ -243,4 +258,39 @@ test("an ntfy topic is added, tested and removed from a phone", async () => {
   await choose(page, "ntfy", "Remove…");
   await confirm(page, "Remove");
   expect(await list()).toEqual([]);
+});
+
+test("another engine notifies through a worker of its own, whose buttons and taps go to that engine", async () => {
+  await using other = await startEngine({ env: { ...PUSH_SETTINGS, ENGINE_ALLOWED_ORIGINS: engine.url } });
+  engine.env.ENGINE_OTHER_ENGINES = other.url;
+  await engine.restart();
+  using service = new PushService();
+  const { page, deliver, shows, tap } = await subscribedBrowser(service, { other });
+  expect(await other.api.get("/api/push/public-key")).toMatchObject({ vapid_public_key: service.vapidKey });
+  expect(await list()).toEqual([]);
+
+  const agent = await startOutlineAgent(other, { name: "deploy" });
+  const item = await agent.ask("make install");
+  const message = await service.told(agent.id);
+  await deliver(message);
+  await shows([{ title: "deploy needs approval" }]);
+  await tap();
+  await page.waitForURL(`${engine.url}/#/inbox/${item.id}`);
+  await deliver(message);
+  await tap("allow");
+  expect(agent.chosen()).toEqual(["Yes"]);
+
+  // The link with which a tap opens the app when it is closed.
+  const opened = await page.context().newPage();
+  await opened.goto(`${engine.url}/#${new URLSearchParams({ engine: `${other.url}/`, next: "#/tasks" })}`);
+  await opened.getByTitle("Switch engine").getByText("build").waitFor();
+  await heading(opened, "Tasks");
+
+  await opened.close();
+  await page.goto(`${engine.url}/#/engines`);
+  await choose(page, "build", "Remove…");
+  await confirm(page, "Remove");
+  const scopes = () =>
+    page.evaluate(async () => (await navigator.serviceWorker.getRegistrations()).map(({ scope }) => scope));
+  await eventually(async () => expect(await scopes()).toEqual([`${engine.url}/`]));
 });
