@@ -1,5 +1,15 @@
 import { afterAll, afterEach, beforeAll, expect, test } from "bun:test";
-import { choose, confirm, heading, openTerminal, PHONE, REFUSALS, signIn, useBrowser } from "../support/browser.ts";
+import {
+  choose,
+  confirm,
+  heading,
+  openTerminal,
+  PHONE,
+  REFUSALS,
+  signIn,
+  submitForm,
+  useBrowser,
+} from "../support/browser.ts";
 import { startEngine, type TestEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
 import { startOutlineAgent } from "../support/outline-agent.ts";
@@ -7,6 +17,7 @@ import { attach } from "../support/viewer.ts";
 
 const newPage = useBrowser();
 let engine: TestEngine;
+const cleanUp: TestEngine[] = [];
 
 beforeAll(async () => {
   engine = await startEngine();
@@ -14,7 +25,7 @@ beforeAll(async () => {
 afterEach(async () => {
   for (const { id } of await engine.api.get("/api/sessions")) await engine.api.delete(`/api/sessions/${id}`);
 });
-afterAll(() => engine.dispose());
+afterAll(() => Promise.all([engine, ...cleanUp].map((each) => each.dispose())));
 
 const STORED = "vogt.workspace:/";
 const chord = (page, key) => page.keyboard.press(`Control+Shift+${key}`);
@@ -209,6 +220,36 @@ test("a program gets its keys and none of the app's, one of which goes round wha
   await page.getByRole("textbox", { name: "Name" }).fill("second");
   await confirm(page, "Rename");
   await tabsAre(page, ["keys", "one", "second"]);
+});
+
+test("a split spans two engines, and its terminals outlive a visit to the other engine's pages", async () => {
+  const far = await startEngine();
+  const near = await startEngine({ env: { ENGINE_OTHER_ENGINES: far.url } });
+  cleanUp.push(far, near);
+  far.env.ENGINE_ALLOWED_ORIGINS = near.url;
+  await far.restart();
+  const here = await near.api.run("exec cat", { name: "here" });
+  const there = await far.api.run("exec cat", { name: "there" });
+  const page = await newPage();
+  await signIn(page, near, `/t/${here}`);
+  await pick(page, "K", "engines");
+  await page.getByRole("button", { name: "Add engine" }).click();
+  await submitForm(page, { Address: `${far.url}/#token=${far.token}`, Name: "far" });
+  await page.getByRole("link", { name: "there" }).waitFor();
+
+  await chord(page, "BracketRight");
+  await pick(page, "D", "far");
+  await page.reload();
+  await Promise.all([isLive(page, "here"), isLive(page, "there"), hasKeys(page, "there")]);
+  await page.keyboard.type("hello");
+  await far.api.screenShows(there, "hello");
+  const attached = [];
+  page.on("websocket", (socket) => attached.push(socket.url()));
+  await pick(page, "K", "session's files");
+  await page.getByTitle("Switch engine").getByText("far").waitFor();
+  await page.goBack();
+  await shows(page, "there", "hello");
+  expect(attached).toEqual([]);
 });
 
 test("a phone shows one pane of a split, and switches session in two taps", async () => {

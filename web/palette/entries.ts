@@ -11,9 +11,11 @@ import {
   type IconNode,
   Keyboard,
   MoveHorizontal,
+  Network,
   Pencil,
   Plus,
   Rows2,
+  Server,
   Share2,
   SquareTerminal,
   Trash2,
@@ -78,8 +80,7 @@ export function useEntries(theme: () => ThemeSetting): (purpose: Purpose) => Ent
       return recent.length + (session.alive || isAsleep(session) ? 1 : 3);
     };
     return engines
-      .list()
-      .filter(({ can }) => can("sessions"))
+      .watched()
       .flatMap((owner) => owner.sessions.list.map((session) => ({ session, engine: owner })))
       .sort((a, b) => rank(a.session) - rank(b.session))
       .map((about) => {
@@ -143,13 +144,15 @@ export function useEntries(theme: () => ThemeSetting): (purpose: Purpose) => Ent
       label: `Settings: ${title}`,
       icon,
     }));
-    return [...offeredPages(engines), ...sections].map(({ path, label, icon }) => ({
-      key: path,
-      group: "Pages",
-      label,
-      icon,
-      run: () => navigate(path),
-    }));
+    return [...offeredPages(engines), ...sections, { path: "/engines", label: "Engines", icon: Network }].map(
+      ({ path, label, icon }) => ({
+        key: path,
+        group: "Pages",
+        label,
+        icon,
+        run: () => navigate(path),
+      }),
+    );
   }
 
   return (purpose) => {
@@ -166,6 +169,10 @@ export function useEntries(theme: () => ThemeSetting): (purpose: Purpose) => Ent
       ...(engine.can("sessions") ? [command("Go to what needs you", BellRing, "nextWaiting")] : []),
       ...onLayout(),
       ...onSession(),
+      ...engines
+        .list()
+        .filter((other) => other !== engines.current())
+        .map((other) => action(`Switch to ${other.machine.name()}`, Server, () => engines.select(other))),
       ...THEMES.map((choice) => action(`Theme: ${choice.theme}`, choice.icon, () => theme().choose(choice.theme))),
       command("Keyboard shortcuts", Keyboard, "help"),
       ...pages(),

@@ -143,7 +143,7 @@ function Row(props: { match: Match }): JSX.Element {
         {(about) => (
           <EngineContext value={about().engine}>
             <Directory path={about().session.cwd} />
-            <Show when={engines.list().length > 1}>
+            <Show when={engines.several()}>
               <span class="palette-engine muted truncate">{about().engine.machine.name()}</span>
             </Show>
             <ActivityBadge session={about().session} />

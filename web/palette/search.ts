@@ -16,7 +16,7 @@ export type Match = { entry: Entry; marks: readonly number[] };
 function detailsOf({ about }: Entry): string {
   if (!about) return "";
   const { agent, work_item, cwd } = about.session;
-  return [cwd.split("/").slice(-2).join("/"), agent, work_item].filter(Boolean).join(" ");
+  return [cwd.split("/").slice(-2).join("/"), agent, work_item, about.engine.machine.name()].filter(Boolean).join(" ");
 }
 
 export function search(entries: Entry[], query: string, maxSessions: number = MAX_MATCHES): Match[] {

@@ -4,6 +4,7 @@ import { createContext, createSignal, Show, untrack, useContext } from "solid-js
 import type { Role } from "../../src/sessions/agent-model.ts";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { type Engine, EngineContext } from "../engine/engine.ts";
+import { EnginesContext } from "../engine/engines.ts";
 import { isAsleep } from "../engine/sessions.ts";
 import { ShareDialog } from "../sharing/share-dialog.tsx";
 import { type Choice, ChoiceField } from "../ui/choice-field.tsx";
@@ -41,7 +42,7 @@ export const SessionDialogsContext = createContext<{ open(request: Request): voi
 
 /** Holds the dialogs above the pages, so that a row which moves or goes does not take its dialog along. */
 export function SessionDialogs(props: { children: JSX.Element }): JSX.Element {
-  const current = useContext(EngineContext);
+  const { current } = useContext(EnginesContext);
   const [request, setRequest] = createSignal<Request>();
   const close = (): void => void setRequest(undefined);
   return (
@@ -49,7 +50,9 @@ export function SessionDialogs(props: { children: JSX.Element }): JSX.Element {
       {props.children}
       <Show when={request()} keyed>
         {(asked) => (
-          <EngineContext value={asked.engine ?? current}>{untrack(() => dialogFor(asked, close))}</EngineContext>
+          <EngineContext value={asked.engine ?? untrack(current)}>
+            {untrack(() => dialogFor(asked, close))}
+          </EngineContext>
         )}
       </Show>
     </SessionDialogsContext>

@@ -1,8 +1,7 @@
 import { createRouter, hashHistory } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { Compass } from "lucide";
-import { createEffect, createMemo, createSignal, Match, onSettled, Show, Switch, useContext } from "solid-js";
-import { EngineContext } from "../engine/engine.ts";
+import { createEffect, createMemo, createSignal, Match, onSettled, Switch, useContext } from "solid-js";
 import { createEngines, EnginesContext, startOn } from "../engine/engines.ts";
 import { HOME_URL } from "../engine/home.ts";
 import { createRoster, type Machine, type Roster } from "../engine/roster.ts";
@@ -91,11 +90,10 @@ function SignedIn(props: SignedInProps): JSX.Element {
       { path: "*rest", component: NotFound },
     ],
   });
-  return <Router>{(route) => <CurrentEngine {...props}>{route.children}</CurrentEngine>}</Router>;
+  return <Router>{(route) => <Connected {...props}>{route.children}</Connected>}</Router>;
 }
 
-/** A page holds on to its engine, so a switch draws the shell afresh. The engines stay connected meanwhile. */
-function CurrentEngine(props: SignedInProps & { children: JSX.Element }): JSX.Element {
+function Connected(props: SignedInProps & { children: JSX.Element }): JSX.Element {
   const toast = useContext(ToastContext);
   const engines = createEngines(props.roster);
   const updates = createUpdates(HOME_URL);
@@ -111,17 +109,9 @@ function CurrentEngine(props: SignedInProps & { children: JSX.Element }): JSX.El
   return (
     <EnginesContext value={engines}>
       <UpdatesContext value={updates}>
-        <Show when={!engines.adrift() && engines.current()} keyed>
-          {(engine) => (
-            <AccountContext value={engine.machine.account}>
-              <EngineContext value={engine}>
-                <Shell theme={props.theme} onSignOut={() => signOut(engine.machine)}>
-                  {props.children}
-                </Shell>
-              </EngineContext>
-            </AccountContext>
-          )}
-        </Show>
+        <Shell theme={props.theme} onSignOut={() => signOut(engines.current().machine)}>
+          {props.children}
+        </Shell>
       </UpdatesContext>
     </EnginesContext>
   );

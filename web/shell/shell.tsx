@@ -2,7 +2,6 @@ import "./shell.css";
 import { useLocation } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { createEffect, createMemo, Errored, Loading, onSettled, Show, useContext } from "solid-js";
-import { EngineContext } from "../engine/engine.ts";
 import { EnginesContext } from "../engine/engines.ts";
 import { EngineBar } from "../machines/engine-bar.tsx";
 import { EngineNotices } from "../machines/engine-notices.tsx";
@@ -17,6 +16,7 @@ import { openQuestions } from "../workspace/waiting.ts";
 import { createWorkspace, WorkspaceContext } from "../workspace/workspace.ts";
 import { WorkspaceView } from "../workspace/workspace-view.tsx";
 import { type AccountControls, NAV_PAGES, Sidebar, TabBar } from "./navigation.tsx";
+import { OnCurrentEngine } from "./on-current-engine.tsx";
 import { navigationPath } from "./pages.ts";
 import { WayBackContext } from "./way-back.ts";
 
@@ -42,26 +42,32 @@ export function Shell(props: AccountControls & { children: JSX.Element }): JSX.E
       <CommandsContext value={commands}>
         <SessionDialogs>
           <div class="shell">
-            <Sidebar theme={props.theme} onSignOut={props.onSignOut} />
+            <OnCurrentEngine>
+              <Sidebar theme={props.theme} onSignOut={props.onSignOut} />
+            </OnCurrentEngine>
             <main class="shell-main">
-              <EngineBar />
-              <UpdatePrompt />
-              <Show when={onListedPage()}>
-                <EngineNotices />
-              </Show>
+<UpdatePrompt />
               <WayBackContext value={wayBack}>
+                <OnCurrentEngine>
+                  <EngineBar />
+                  <Show when={onListedPage()}>
+                    <EngineNotices />
+                  </Show>
+                  <Errored fallback={(error) => <PageFailure error={error()} />}>
+                    <WaitingContext value={waiting}>
+                      <Loading fallback={<LoadingState />}>{props.children}</Loading>
+                    </WaitingContext>
+                  </Errored>
+                </OnCurrentEngine>
                 <Errored fallback={(error) => <PageFailure error={error()} />}>
                   <WorkspaceView />
-                </Errored>
-                <Errored fallback={(error) => <PageFailure error={error()} />}>
-                  <WaitingContext value={waiting}>
-                    <Loading fallback={<LoadingState />}>{props.children}</Loading>
-                  </WaitingContext>
                 </Errored>
               </WayBackContext>
             </main>
             <Show when={onListedPage()}>
-              <TabBar theme={props.theme} onSignOut={props.onSignOut} />
+              <OnCurrentEngine>
+                <TabBar theme={props.theme} onSignOut={props.onSignOut} />
+              </OnCurrentEngine>
             </Show>
           </div>
           <Overlays theme={props.theme} />
@@ -72,9 +78,9 @@ export function Shell(props: AccountControls & { children: JSX.Element }): JSX.E
 }
 
 function PageFailure(props: { error: unknown }): JSX.Element {
-  const engine = useContext(EngineContext);
+  const engines = useContext(EnginesContext);
   if (isMissingPart(props.error)) return <MissingPart />;
-  onSettled(() => engine.reportError(props.error));
+  onSettled(() => engines.current().reportError(props.error));
   return <ErrorState title="This page failed" text={messageOf(props.error)} onRetry={() => location.reload()} />;
 }
 
