@@ -46,7 +46,7 @@ export function Shell(props: AccountControls & { children: JSX.Element }): JSX.E
               <Sidebar theme={props.theme} onSignOut={props.onSignOut} />
             </OnCurrentEngine>
             <main class="shell-main">
-<UpdatePrompt />
+              <UpdatePrompt />
               <WayBackContext value={wayBack}>
                 <OnCurrentEngine>
                   <EngineBar />
