@@ -14,8 +14,12 @@ export default defineConfig({
     chunkSizeWarningLimit: 600,
     rolldownOptions: {
       input: { index: "index.html", sw: "notifications/service-worker.ts" },
-      // The worker's address decides its scope, and must outlast upgrades.
-      output: { entryFileNames: ({ name }) => (name === "sw" ? "sw.js" : "assets/[name]-[hash].js") },
+      output: {
+        // The worker's address decides its scope, and must outlast upgrades.
+        entryFileNames: ({ name }) => (name === "sw" ? "sw.js" : "assets/[name]-[hash].js"),
+        // Half of the first download, which a browser can then keep across most upgrades.
+        codeSplitting: { groups: [{ name: "xterm", test: /@xterm\/xterm\/lib/ }] },
+      },
       // The terminal shares the engine's guards, and has no use for the emulator that their module imports.
       treeshake: { moduleSideEffects: (id) => !id.includes("@xterm/headless") },
     },

@@ -22,7 +22,7 @@ export class SearchIndex {
   private readonly indexer: IndexerProcess;
   private readonly searches = new Apart<IndexQuery, Hit[]>("history-search");
   /** The sessions that wait for a turn, in order. A long log goes to the back after each. */
-  private readonly queue = new Map<string, PromiseWithResolvers<void>>();
+  private readonly queue = new Map<string, PromiseWithResolvers<boolean>>();
   /** How far each running session had printed when the indexer last reached its end. */
   private readonly indexedTo = new WeakMap<Session, number>();
   private timer: Timer | undefined;
@@ -50,22 +50,22 @@ export class SearchIndex {
     }, INDEX_AFTER_MS).unref();
   }
 
-  /** Settles when every session with something new has had a turn. It never fails. */
-  async catchUp(): Promise<void> {
+  /** Settles when every session with something new has had a turn, and says whether one was enough. It never fails. */
+  async catchUp(): Promise<boolean> {
     const { store, registry, log } = this.parts;
     try {
       const printed = registry.list().filter((one) => one.alive && one.terminal.end > (this.indexedTo.get(one) ?? 0));
       const due = [...printed.map(({ id }) => id), ...store.withChore("forget"), ...store.withChore("index")];
-      await Promise.all(due.map((id) => this.enqueue(id)));
+      return (await Promise.all(due.map((id) => this.enqueue(id)))).every(Boolean);
     } catch (error) {
       log.error({ err: error }, "could not read what history has to index");
+      return false;
     }
   }
 
   /** Gives the indexer a moment, and says whether that was enough. */
-  async caughtUp(): Promise<boolean> {
-    await Promise.race([this.catchUp(), Bun.sleep(SEARCH_WAITS_MS)]);
-    return !this.working;
+  caughtUp(): Promise<boolean> {
+    return Promise.race([this.catchUp(), Bun.sleep(SEARCH_WAITS_MS).then(() => false)]);
   }
 
   async search(text: string, limit: number, without: string[]): Promise<Hit[]> {
@@ -80,8 +80,8 @@ export class SearchIndex {
     return hits;
   }
 
-  private enqueue(id: string): Promise<void> {
-    const turn = this.queue.get(id) ?? Promise.withResolvers<void>();
+  private enqueue(id: string): Promise<boolean> {
+    const turn = this.queue.get(id) ?? Promise.withResolvers<boolean>();
     this.queue.set(id, turn);
     if (!this.working) void this.work();
     return turn.promise;
@@ -92,12 +92,14 @@ export class SearchIndex {
     for (const [id, turn] of this.queue) {
       if (this.lifetime.aborted) return;
       this.queue.delete(id);
+      let finished = false;
       try {
-        if (!(await this.takeTurn(id))) void this.enqueue(id);
+        finished = await this.takeTurn(id);
+        if (!finished) void this.enqueue(id);
       } catch (error) {
         this.parts.log.error({ err: error, session_id: id }, "could not bring the search index up to date");
       }
-      turn.resolve();
+      turn.resolve(finished);
     }
     this.working = false;
   }

@@ -108,16 +108,16 @@ describe("the built-in agent", () => {
       { text: "I will think again." },
     ]);
     const page = await open("/", { device: PHONE });
-    await page.getByRole("article", { name: input }).getByRole("link", { name: "Open the conversation" }).tap();
+    await page.getByRole("article", { name: input }).getByRole("link", { name: "Open the chat" }).tap();
     await box(page).waitFor();
     await button(page, "Plan first").tap();
     await page.getByText("Planning", { exact: true }).waitFor();
     await page.getByLabel("Answer", { exact: true }).fill("Green");
     await page.keyboard.press("Enter");
     await page.getByRole("definition").getByText("Green").waitFor();
-    await button(page, "Refuse with a reason…").tap();
+    await button(page, "Deny with a reason…").tap();
     await page.getByLabel("Reason", { exact: true }).fill("Not on a Friday");
-    await confirm(page, "Refuse");
+    await confirm(page, "Deny");
     await expectInert(page);
     await page.getByLabel("Reply", { exact: true }).fill("Shorter, please");
     await page.locator(".card").getByRole("button", { name: "Send" }).last().tap();
@@ -127,6 +127,18 @@ describe("the built-in agent", () => {
         expect.stringContaining(words),
       ),
     );
+  });
+
+  test("a turn begun elsewhere joins the list, and its code is coloured and stays text", async () => {
+    const page = await open("/chat");
+    await heading(page, "What shall we work on?");
+    const code = `const tag = \`${HTML}\`;`;
+    const { input } = await begin([{ text: `\`\`\`ts\n${code}\n\`\`\`` }]);
+    await page.locator(".conversation-row", { hasText: input }).click();
+    const colourOf = (part) => part.evaluate((element) => getComputedStyle(element).color);
+    const block = page.locator(".code-block pre");
+    expect(await colourOf(block.locator("span", { hasText: "const" }))).not.toBe(await colourOf(block));
+    expect(await block.textContent()).toBe(code);
   });
 
   test("streams until it is stopped, and offers a failed message again", async () => {
@@ -219,7 +231,7 @@ describe("a quick chat", () => {
     await page.locator(".card [data-sign='+']", { hasText: "+hello" }).waitFor();
     await shows(page, "list.txt");
     await button(page, "Allow").tap();
-    await page.locator(".card", { hasText: "touch never" }).getByRole("button", { name: "Deny" }).tap();
+    await page.locator(".card", { hasText: "touch never" }).getByRole("button", { name: "Deny", exact: true }).tap();
     await replied(page, "An ocelot.");
     await call(page, "Done", "note.txt").waitFor();
     await call(page, "Not allowed", "touch never").waitFor();

@@ -1,3 +1,4 @@
+import { Database } from "bun:sqlite";
 import { afterAll, expect, test } from "bun:test";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -63,4 +64,20 @@ test("Resume starts the conversation's agent again, on the same work item", asyn
   await page.getByRole("button", { name: "Resume" }).click();
   await terminalShows(page, /resume\s*talk-1/);
   expect(await api.get("/api/sessions")).toMatchObject([{ name: "talk", template: "Agent", work_item: "WI-7" }]);
+});
+
+test("a search says when the index is behind, and finds the rest once it is not", async () => {
+  await api.exited(await api.run("echo early", { name: "early" }));
+  await eventually(async () => expect(await api.get("/api/history/index")).toEqual({ caught_up: true }));
+  const page = await newPage();
+  await signIn(page, engine, "/history");
+  using index = new Database(join(engine.stateDir, "history-index.db"));
+  index.run("PRAGMA busy_timeout = 5000; BEGIN IMMEDIATE");
+  await api.exited(await api.run("echo latecomer", { name: "late" }));
+  await page.getByRole("searchbox").fill("latecomer");
+  await page.getByText("still being indexed").waitFor();
+  await heading(page, "No session showed that");
+  index.run("ROLLBACK");
+  await page.getByRole("link", { name: "late", exact: true }).waitFor();
+  await page.getByText("still being indexed").waitFor({ state: "detached" });
 });

@@ -56,7 +56,7 @@ function AuditLog(): JSX.Element {
   return (
     <Page title="Audit" actions={<IconButton icon={RefreshCw} label="Refresh" onClick={() => query.reload()} />}>
       <FilterBar filters={filters} entries={query.reply()?.entries ?? []} onChange={setFilters} />
-      <Answered query={query}>
+      <Answered query={query} subject="The audit log">
         {(reply) => (
           <Show
             when={reply().entries.length > 0}

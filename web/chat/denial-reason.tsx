@@ -21,12 +21,12 @@ export function DenialReason(props: { item: InboxItem; open: boolean; answering:
   return (
     <Show when={props.open && props.answering.allowed() && denial()}>
       <Button variant="ghost" class="denial-reason" onClick={() => setAsking(true)}>
-        Refuse with a reason…
+        Deny with a reason…
       </Button>
       <Show when={asking()}>
         <Dialog
-          title="Refuse with a reason"
-          action="Refuse"
+          title="Deny with a reason"
+          action="Deny"
           destructive
           onSubmit={(fields) => props.answering.send({ option: denial(), text: fields("reason").trim() })}
           onClose={() => setAsking(false)}

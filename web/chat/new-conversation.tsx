@@ -4,9 +4,9 @@ import { Folder, MessagesSquare } from "lucide";
 import { createSignal, onSettled, Show, useContext } from "solid-js";
 import { Composer, type Message } from "../conversation/composer.tsx";
 import { EngineContext } from "../engine/engine.ts";
+import { DirectoryField } from "../sessions/directory-field.tsx";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
-import { TextField } from "../ui/field.tsx";
 import { Page } from "../ui/page.tsx";
 import { Picker, type PickerOption } from "../ui/picker.tsx";
 import { createRemembered } from "../ui/remembered.ts";
@@ -87,22 +87,24 @@ function Opening(props: { partners: Partner[] }): JSX.Element {
         </Show>
       </div>
       <Show when={choosingDirectory()}>
-        <Dialog
-          title="Where the agent works"
-          action="Use it"
-          onSubmit={async (fields) => setCwd(fields("cwd").trim())}
-          onClose={() => setChoosingDirectory(false)}
-        >
-          <TextField
-            label="Directory"
-            name="cwd"
-            class="mono"
-            defaultValue={cwd()}
-            placeholder="The whole workspace"
-            hint={`Inside ${workspace()}. It cannot be changed after the first message.`}
-          />
-        </Dialog>
+        <DirectoryDialog initial={cwd()} onChoose={setCwd} onClose={() => setChoosingDirectory(false)} />
       </Show>
     </div>
+  );
+}
+
+function DirectoryDialog(props: { initial: string; onChoose(cwd: string): void; onClose(): void }): JSX.Element {
+  const [cwd, setCwd] = createSignal(() => props.initial);
+  return (
+    <Dialog
+      title="Where the agent works"
+      action="Use it"
+      mostlyFilled
+      onSubmit={async () => props.onChoose(cwd().trim())}
+      onClose={props.onClose}
+    >
+      <DirectoryField value={cwd()} placeholder="The whole workspace" recent={[]} onInput={setCwd} onPick={setCwd} />
+      <p class="field-hint">It cannot be changed after the first message.</p>
+    </Dialog>
   );
 }

@@ -1,7 +1,7 @@
 import type { JSX } from "@solidjs/web";
 import { type Accessor, createEffect, createMemo, createSignal, onSettled, Show, useContext } from "solid-js";
 import { Button } from "../ui/button.tsx";
-import { LoadingState, Notice } from "../ui/states.tsx";
+import { ErrorState, LoadingState, Notice } from "../ui/states.tsx";
 import { messageOf } from "../ui/submission.ts";
 import { EngineContext } from "./engine.ts";
 import { EngineError, hasStatus } from "./refusal.ts";
@@ -60,6 +60,8 @@ export function createQuery<Reply>(path: Accessor<string>): Query<Reply> {
 /** Draws a query's reply, or its wait, or why it failed. */
 export function Answered<Reply>(props: {
   query: Query<Reply>;
+  /** Such as "The history", for a reply that fills the page. Its failure then does too. */
+  subject?: string;
   children: (reply: Accessor<NonNullable<Reply>>) => JSX.Element;
 }): JSX.Element {
   return (
@@ -71,9 +73,20 @@ export function Answered<Reply>(props: {
         </Show>
       }
     >
-      <Notice tone="danger" action={<Button onClick={() => props.query.reload()}>Try again</Button>}>
-        {props.query.error()}
-      </Notice>
+      <Show
+        when={props.subject}
+        fallback={
+          <Notice tone="danger" action={<Button onClick={() => props.query.reload()}>Try again</Button>}>
+            {props.query.error()}
+          </Notice>
+        }
+      >
+        <ErrorState
+          title={`${props.subject} did not load`}
+          text={props.query.error() ?? ""}
+          onRetry={props.query.reload}
+        />
+      </Show>
     </Show>
   );
 }

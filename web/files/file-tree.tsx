@@ -1,9 +1,10 @@
 import type { JSX } from "@solidjs/web";
 import { ChevronDown, ChevronRight, File as FileIcon } from "lucide";
-import { createEffect, createSignal, For, Show, useContext } from "solid-js";
+import { createEffect, createSignal, For, Match, Show, Switch, useContext } from "solid-js";
 import type { FileEntry } from "../../src/files/model.ts";
 import { createQuery } from "../engine/query.tsx";
 import { Icon } from "../ui/icon.tsx";
+import { Spinner } from "../ui/states.tsx";
 import { StatusDot } from "../ui/status.tsx";
 import { BrowsingContext } from "./browsing.ts";
 import { EntryMenu } from "./entry-menu.tsx";
@@ -17,17 +18,29 @@ export function FileTree(props: { path: string; depth: number }): JSX.Element {
   const listing = createQuery<FileEntry[]>(() => withQuery("api/dir", { path: props.path }));
   const [limit, setLimit] = createSignal(ROWS_AT_A_TIME);
   const entries = (): FileEntry[] => listing.reply() ?? [];
-  const note = (): string | undefined =>
-    listing.error() ?? (listing.reply()?.length === 0 ? "Nothing here" : undefined);
   createEffect(browsing.revision, () => void listing.reload(), { defer: true });
   return (
     <ul class="file-tree" style={{ "--depth": props.depth }} data-directory={props.path}>
       <For each={entries().slice(0, limit())} keyed={({ path }) => path}>
         {(entry) => <Row entry={entry()} depth={props.depth} />}
       </For>
-      <Show when={note()}>
-        <li class="file-note muted">{note()}</li>
-      </Show>
+      <Switch>
+        <Match when={listing.error()}>
+          <li>
+            <button type="button" class="file-note muted" onClick={() => listing.reload()}>
+              {listing.error()} · Try again
+            </button>
+          </li>
+        </Match>
+        <Match when={!listing.reply()}>
+          <li class="file-note">
+            <Spinner />
+          </li>
+        </Match>
+        <Match when={entries().length === 0}>
+          <li class="file-note muted">Nothing here</li>
+        </Match>
+      </Switch>
       <Show when={entries().length > limit()}>
         <li>
           <button type="button" class="file-note muted" onClick={() => setLimit(limit() + ROWS_AT_A_TIME)}>

@@ -88,7 +88,7 @@ function Changes(props: { repo: string }): JSX.Element {
           </>
         }
       >
-        <Answered query={checkout.status}>
+        <Answered query={checkout.status} subject="The changes">
           {(reply) => (
             <Show
               when={reply().is_repo}

@@ -59,7 +59,7 @@ export function DiffPane(props: DiffPaneProps): JSX.Element {
         />
         <IconButton icon={ChevronDown} label="Next file" disabled={!props.onNext} onClick={() => props.onNext?.()} />
       </header>
-      <Answered query={diff}>
+      <Answered query={diff} subject="The diff">
         {(reply) => (
           <Switch>
             <Match when={reply().is_binary}>

@@ -2,7 +2,7 @@ import "./git.css";
 import type { JSX } from "@solidjs/web";
 import { FolderGit2, GitBranch, Plus } from "lucide";
 import { For, Show, useContext } from "solid-js";
-import type { Checkout } from "../../src/git/model.ts";
+import type { Checkout, GitStatus } from "../../src/git/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { Answered, createQuery } from "../engine/query.tsx";
 import { SessionDialogsContext } from "../sessions/session-dialogs.tsx";
@@ -10,7 +10,8 @@ import { IconButton } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Page } from "../ui/page.tsx";
 import { EmptyState } from "../ui/states.tsx";
-import { changesPath } from "./links.ts";
+import { Badge } from "../ui/status.tsx";
+import { changesPath, queryText } from "./links.ts";
 import { sessionsIn } from "./sessions-in.ts";
 import "./repositories-page.css";
 
@@ -20,7 +21,7 @@ export default function RepositoriesPage(): JSX.Element {
   const checkouts = createQuery<Checkout[]>(() => "api/git/repositories");
   return (
     <Page title="Git">
-      <Answered query={checkouts}>
+      <Answered query={checkouts} subject="The repositories">
         {(all) => (
           <Show
             when={all().length > 0}
@@ -33,6 +34,9 @@ export default function RepositoriesPage(): JSX.Element {
                     <a href={`#${changesPath({ repo })}`}>
                       <Icon of={linked ? GitBranch : FolderGit2} />
                       <span class="truncate">{repo || "The workspace"}</span>
+                      <Show when={sessionsIn(engine, repo).length > 0}>
+                        <Progress repo={repo} />
+                      </Show>
                       <span class="muted truncate">
                         {sessionsIn(engine, repo)
                           .map(({ name }) => name)
@@ -53,4 +57,10 @@ export default function RepositoriesPage(): JSX.Element {
       </Answered>
     </Page>
   );
+}
+
+/** Only for a checkout that a session works in, since each takes a run of git. */
+function Progress(props: { repo: string }): JSX.Element {
+  const status = createQuery<GitStatus>(() => `api/git/status?${queryText({ repo: props.repo })}`);
+  return <Show when={status.reply()?.entries.length}>{(count) => <Badge tone="accent">{count()} changed</Badge>}</Show>;
 }

@@ -26,7 +26,7 @@ export function EntryList(): JSX.Element {
 
   return (
     <>
-      <Answered query={query}>
+      <Answered query={query} subject="The history">
         {(entries) => (
           <Show
             when={entries().length > 0}

@@ -37,7 +37,7 @@ export function Matches(props: { words: string }): JSX.Element {
           Recent output is still being indexed. More matches may appear.
         </Notice>
       </Show>
-      <Answered query={query}>
+      <Answered query={query} subject="The matches">
         {(matches) => (
           <Show
             when={matches().length > 0}

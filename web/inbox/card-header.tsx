@@ -59,7 +59,7 @@ export function CardHeader(props: CardHeaderProps): JSX.Element {
             data-variant="ghost"
             data-key="o"
             href={`#${props.conversationRoute}`}
-            aria-label="Open the conversation"
+            aria-label="Open the chat"
           >
             <Icon of={MessagesSquare} size={18} />
             <span>Chat</span>

@@ -1,3 +1,4 @@
+import "./agent-fields.css";
 import type { JSX } from "@solidjs/web";
 import { History } from "lucide";
 import { createSignal, Show, useContext } from "solid-js";

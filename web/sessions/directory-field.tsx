@@ -1,9 +1,9 @@
+import "./directory-field.css";
 import type { JSX } from "@solidjs/web";
 import { Folder, FolderGit2 } from "lucide";
 import { createMemo, For, Show, useContext } from "solid-js";
-import type { Checkout } from "../../src/git/model.ts";
 import { EngineContext } from "../engine/engine.ts";
-import { createQuery } from "../engine/query.tsx";
+import { createRepositories } from "../git/repositories.ts";
 import { Button } from "../ui/button.tsx";
 import { TextField } from "../ui/field.tsx";
 
@@ -21,8 +21,7 @@ type DirectoryFieldProps = {
 /** Any directory may be typed, and the likely ones take a tap. */
 export function DirectoryField(props: DirectoryFieldProps): JSX.Element {
   const { auth } = useContext(EngineContext);
-  const checkouts = createQuery<Checkout[]>(() => "api/git/repositories");
-  const repositories = createMemo(() => checkouts.reply()?.flatMap(({ repo, linked }) => (linked ? [] : repo)) ?? []);
+  const repositories = createRepositories();
   const known = createMemo(() => [...new Set([...props.recent, ...repositories()])]);
   const workspace = (): string => auth()?.storage?.workspace_root ?? "the workspace";
 
@@ -38,7 +37,7 @@ export function DirectoryField(props: DirectoryFieldProps): JSX.Element {
         onInput={(event) => props.onInput(event.currentTarget.value)}
       />
       <Show when={known().some(Boolean)}>
-        <fieldset class="shortcuts-row" aria-label="Repositories">
+        <fieldset class="directory-choices" aria-label="Repositories">
           <For each={known().slice(0, MAX_SHORTCUTS)}>
             {(cwd) => (
               <Button

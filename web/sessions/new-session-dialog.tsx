@@ -1,4 +1,3 @@
-import "./new-session-dialog.css";
 import { useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { split } from "shlex";

@@ -6,6 +6,7 @@ import {
   Eye,
   Folder,
   Gauge,
+  GitBranch,
   type IconNode,
   Navigation,
   Pin,
@@ -167,10 +168,12 @@ export function Directory(props: { path: string }): JSX.Element {
     const root = engine.auth()?.storage?.workspace_root;
     return root && `${props.path}/`.startsWith(`${root}/`) ? props.path.slice(root.lastIndexOf("/") + 1) : props.path;
   };
+  // Written out, a worktree's path is cut off just where it differs from its repository's others.
+  const worktree = (): string | undefined => /([^/]+)\.worktrees\/(.+)/.exec(short())?.slice(1).join(" · ");
   return (
     <span class="directory mono muted" title={props.path}>
-      <Icon of={Folder} size={13} />
-      <span class="truncate">{short()}</span>
+      <Icon of={worktree() ? GitBranch : Folder} size={13} />
+      <span class="truncate">{worktree() ?? short()}</span>
     </span>
   );
 }

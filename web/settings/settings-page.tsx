@@ -19,7 +19,11 @@ export function SettingsPage(): JSX.Element {
   const current = createMemo(() => offered().find(({ id }) => !params.section || id === params.section));
 
   return (
-    <Page title="Settings" back={params.section && "#/settings"}>
+    <Page
+      title="Settings"
+      back={params.section && "#/settings"}
+      detail={<span class="muted truncate">{params.section && current()?.title}</span>}
+    >
       <Show when={engine.auth()} fallback={<LoadingState />}>
         <div class="settings" data-showing={params.section ? "section" : "list"}>
           <nav aria-label="Settings">

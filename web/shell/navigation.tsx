@@ -63,12 +63,7 @@ export function Sidebar(props: AccountControls): JSX.Element {
           />
         </Show>
       </div>
-      <button
-        type="button"
-        class="sidebar-item sidebar-search"
-        aria-label="Go to anything"
-        onClick={() => commands.run("palette")}
-      >
+      <button type="button" class="sidebar-item sidebar-search" onClick={() => commands.run("palette")}>
         <Icon of={Search} />
         Go to
         <Keys of={keysOf("palette")} />

@@ -6,6 +6,7 @@ import { Match, Show, Switch, untrack, useContext } from "solid-js";
 import type { AgentTask } from "../../src/tasks/model.ts";
 import { type Engine, EngineContext } from "../engine/engine.ts";
 import { createQuery } from "../engine/query.tsx";
+import { createRepositories } from "../git/repositories.ts";
 import { Button } from "../ui/button.tsx";
 import { Page } from "../ui/page.tsx";
 import { EmptyState, LoadingState, Notice } from "../ui/states.tsx";
@@ -134,6 +135,7 @@ function RunnerFields(props: { initial: TaskDraft["template"] }): JSX.Element {
       [props.initial]: props.initial.replace("template:", "") || "A shell",
     }),
   });
+  const repositories = createRepositories();
   return (
     <>
       <div class="field-pair editor-stacks">
@@ -142,7 +144,13 @@ function RunnerFields(props: { initial: TaskDraft["template"] }): JSX.Element {
           when={draft().template !== "workflow"}
           fallback={<Line label="Workflow" name="workflow_engine.workflow" />}
         >
-          <Line label="Directory" name="cwd" class="mono" placeholder="The workspace" />
+          <Line
+            label="Directory"
+            name="cwd"
+            class="mono"
+            placeholder="The whole workspace"
+            suggestions={repositories()}
+          />
         </Show>
       </div>
       <Show when={draft().template === "command"}>

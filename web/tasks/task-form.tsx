@@ -75,7 +75,9 @@ function bind(name: Accessor<string>): Binding {
 /** A control's `name` is the path of its value in the draft. `error` shows unless a save was refused for it. */
 type Bound = { name: string; label: string; hint?: string; error?: string };
 
-export function Line(props: Bound & JSX.InputHTMLAttributes<HTMLInputElement>): JSX.Element {
+export function Line(
+  props: Bound & { suggestions?: string[] } & JSX.InputHTMLAttributes<HTMLInputElement>,
+): JSX.Element {
   const { value, error, set } = bind(() => props.name);
   return (
     <TextField

@@ -31,10 +31,14 @@ export function ErrorState(props: { title: string; text: string; onRetry: () => 
   );
 }
 
+export function Spinner(): JSX.Element {
+  return <span class="spinner" role="status" aria-label="Loading" />;
+}
+
 export function LoadingState(): JSX.Element {
   return (
-    <div class="state" role="status" aria-label="Loading">
-      <span class="spinner" />
+    <div class="state">
+      <Spinner />
     </div>
   );
 }

@@ -70,22 +70,29 @@ function Usage(props: { id: string; session?: SessionSummary }): JSX.Element {
   );
   return (
     <div class="usage">
-      <Answered query={query}>
-        {(report) => (
-          <Show
-            when={report().economics}
-            fallback={
-              <EmptyState
-                icon={ChartColumn}
-                title="No usage to show"
-                text={`Nothing is counted: ${report().detail}.`}
-              />
-            }
-          >
-            {(economics) => <Report report={report()} economics={economics()} session={props.session} />}
-          </Show>
-        )}
-      </Answered>
+      <Show
+        when={!query.missing()}
+        fallback={
+          <EmptyState icon={ChartColumn} title="This session is gone" text="It was removed, or the link is wrong." />
+        }
+      >
+        <Answered query={query} subject="The usage">
+          {(report) => (
+            <Show
+              when={report().economics}
+              fallback={
+                <EmptyState
+                  icon={ChartColumn}
+                  title="No usage to show"
+                  text={`Nothing is counted: ${report().detail}.`}
+                />
+              }
+            >
+              {(economics) => <Report report={report()} economics={economics()} session={props.session} />}
+            </Show>
+          )}
+        </Answered>
+      </Show>
     </div>
   );
 }

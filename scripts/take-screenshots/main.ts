@@ -1,0 +1,76 @@
+import { join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import type { Page } from "playwright-core";
+import { DESKTOP, launchChromium, openTerminal, PHONE, signIn } from "../../test/support/browser.ts";
+import { ROOT } from "../../test/support/engine.ts";
+import { furnish } from "../../test/support/furnishings.ts";
+import { stopsOf, tour } from "../../test/support/tour.ts";
+import { startWorkingDay } from "./working-day.ts";
+
+const DEVICES = { desktop: DESKTOP, phone: PHONE };
+/** For what a page draws after its text: a terminal, colours in code, buttons that ignore early taps. */
+const SETTLE_MS = 900;
+
+const { values } = parseArgs({ options: { all: { type: "string" } } });
+await using day = await startWorkingDay();
+await using browser = await launchChromium();
+
+async function everyPage(folder: string) {
+  const [agent] = day.agents;
+  const question = (await day.engine.api.question(agent)).id;
+  const scene = { ...(await furnish(day.engine, day.model)), agent, question };
+  for (const [size, device] of Object.entries(DEVICES)) {
+    const page = await browser.newPage(device);
+    for await (const name of tour(page, scene, stopsOf(scene))) {
+      await page.waitForTimeout(SETTLE_MS);
+      for (const colorScheme of ["light", "dark"]) {
+        await page.emulateMedia({ colorScheme });
+        await page.screenshot({ path: join(folder, `${name}-${size}-${colorScheme}.png`), animations: "disabled" });
+      }
+    }
+    await page.close();
+  }
+}
+
+/** As WebP, which is a third of the size, and which only Chromium's own protocol offers. */
+async function keep(page: Page, name: string) {
+  await page.waitForTimeout(3 * SETTLE_MS);
+  const chromium = await page.context().newCDPSession(page);
+  const clip = { x: 0, y: 0, ...page.viewportSize(), scale: 1.5 };
+  const { data } = await chromium.send("Page.captureScreenshot", { format: "webp", quality: 80, clip });
+  await Bun.write(join(ROOT, `docs/screenshots/${name}.webp`), Buffer.from(data, "base64"));
+}
+
+async function forTheReadme() {
+  const [claude, , , review] = day.agents;
+  const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).last().click();
+
+  const phone = await browser.newPage({ ...PHONE, colorScheme: "dark" });
+  await signIn(phone, day.engine);
+  await keep(phone, "inbox");
+  await phone.getByRole("link", { name: "Sessions" }).last().click();
+  await keep(phone, "sessions");
+  await press(phone, "New session");
+  await press(phone, "shop");
+  await phone.getByLabel("Template").selectOption("Claude Code (protected)");
+  await phone.getByLabel("Model").fill("opus");
+  await phone.getByLabel("Task").fill("Add discount codes to the cart");
+  await phone.getByLabel("Work in a new git worktree").check();
+  await keep(phone, "new-session");
+  await phone.close();
+
+  const desktop = await browser.newPage({ ...DESKTOP, colorScheme: "dark" });
+  await signIn(desktop, day.engine);
+  for (const id of [review, claude]) await openTerminal(desktop, id);
+  await desktop.keyboard.press("Control+Shift+D");
+  await desktop.getByRole("combobox").fill("Upgrade dependencies");
+  await desktop.keyboard.press("Enter");
+  for (const name of ["Upgrade dependencies", "Round the tax"])
+    await desktop
+      .getByRole("region", { name, exact: true })
+      .getByRole("button", { name: /^Fit to/ })
+      .click();
+  await keep(desktop, "workspace");
+}
+
+await (values.all ? everyPage(resolve(values.all)) : forTheReadme());

@@ -1,0 +1,107 @@
+import { join } from "node:path";
+import { startWithAgents } from "../../test/agents/support/real-agents.ts";
+import type { Step } from "../../test/agents/support/scripted-model.ts";
+import { makeRepositories } from "../../test/support/furnishings.ts";
+import { modelEnvironment } from "../../test/support/turns.ts";
+
+const PATIENCE_MS = 120_000;
+const EVER = new Promise(() => {});
+
+type Job = { name: string; template: string; cwd: string; task: string; steps: Step[]; until: string };
+
+const jobsIn = (workspace: string): Job[] => [
+  {
+    name: "Round the tax",
+    template: "claude",
+    cwd: "shop",
+    task: "Totals show fractions of a cent. Round them.",
+    steps: [
+      {
+        text: "I will start with how the total is worked out.",
+        tool: { name: "Read", input: { file_path: join(workspace, "shop/src/cart.js") } },
+      },
+      {
+        text: "Each line is summed as it is, so the rounding belongs at the end. First, the tests as they stand.",
+        shell: "npm test -- --coverage",
+      },
+    ],
+    until: "awaiting-approval",
+  },
+  {
+    name: "Late fees",
+    template: "codex",
+    cwd: "billing",
+    task: "Add a late fee to overdue invoices.",
+    steps: [{ text: "The fee needs a column of its own.", shell: "alembic upgrade head" }],
+    until: "awaiting-approval",
+  },
+  {
+    name: "Pricing page",
+    template: "opencode",
+    cwd: "website",
+    task: "Suggest a layout for the pricing page.",
+    steps: [
+      { text: "Three plans side by side, with the yearly price first. On a phone they stack. Shall I build it?" },
+    ],
+    until: "waiting-for-input",
+  },
+  {
+    name: "Review the invoices",
+    template: "claude",
+    cwd: "billing",
+    task: "Review invoice.py.",
+    steps: [{ text: "One finding: an invoice is overdue on day 31, but the terms say day 30. Use >= in due()." }],
+    until: "waiting-for-input",
+  },
+  {
+    name: "Upgrade dependencies",
+    template: "codex",
+    cwd: "shop",
+    task: "Upgrade the dependencies, one at a time.",
+    steps: [{ after: EVER }],
+    until: "running",
+  },
+  {
+    name: "Check the links",
+    template: "claude",
+    cwd: "website",
+    task: "Find the broken links.",
+    steps: [{ after: EVER }],
+    until: "running",
+  },
+];
+
+/** An engine with six real agents at work in three repositories. */
+export async function startWorkingDay() {
+  await using owned = new AsyncDisposableStack();
+  const display = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response("A desktop") });
+  owned.defer(() => display.stop(true));
+  const { engine, model } = owned.use(
+    await startWithAgents({
+      env: {
+        ENGINE_CHAT_PROVIDER_KEY: "ANTHROPIC_AUTH_TOKEN",
+        GUI_STREAM_URL: display.url.href,
+        ENGINE_RESOURCES_TICK_SECS: undefined,
+      },
+      prepare(prepared) {
+        Object.assign(prepared.env, modelEnvironment({ url: prepared.env.ANTHROPIC_BASE_URL }));
+        makeRepositories(prepared);
+      },
+    }),
+  );
+  const { api } = engine;
+
+  const agents: string[] = [];
+  for (const { task, steps, until, ...spec } of jobsIn(engine.workspace)) {
+    model.script(task, ...steps);
+    const id = await api.start({ ...spec, cols: 100, rows: 32 });
+    await api.reaches(id, "waiting-for-input", PATIENCE_MS);
+    await api.submit(id, task);
+    await model.turns.find(({ prompt }) => prompt.includes(task));
+    if (until === "waiting-for-input") await api.screenShows(id, steps[0].text.slice(0, 20), PATIENCE_MS);
+    await api.reaches(id, until, PATIENCE_MS);
+    agents.push(id);
+  }
+  const kept = owned.move();
+  return { engine, model, agents, [Symbol.asyncDispose]: () => kept.disposeAsync() };
+}

@@ -1,0 +1,90 @@
+import type { Page } from "playwright-core";
+import { signIn } from "./browser.ts";
+import type { furnish } from "./furnishings.ts";
+
+/** What `furnish` made, and an agent that has spent tokens and is asking `question`. */
+export type Scene = Awaited<ReturnType<typeof furnish>> & { agent: string; question: string };
+
+export type Stop = {
+  name: string;
+  path: string;
+  /** Text that is there once the page has what it shows. */
+  shows: string;
+  /** The button that opens a dialog or a menu. */
+  press?: string;
+};
+
+/** Every page and every section of Settings. `mark` is what was given to `furnish`. */
+export function stopsOf(scene: Scene, mark = ""): Stop[] {
+  const stop = (name: string, path: string, shows: string, press?: string): Stop => ({ name, path, shows, press });
+  const notes = encodeURIComponent(`notes${mark}.md`);
+  return [
+    stop("inbox", "/", `Ship it?${mark}`),
+    stop("oversight", "/oversight", `Add the tax rate${mark}`),
+    stop("inbox-card", `/inbox/${scene.question}`, "npm test"),
+    stop("sessions", "/sessions", `Migrate${mark}`),
+    stop("new-session", "/sessions", "Work in a new git worktree", "New session"),
+    stop("terminal", `/t/${scene.shell}`, `Shell${mark}`),
+    stop("usage", `/usage/${scene.agent}`, "Cache read"),
+    stop("chat", "/chat", `Why is the total wrong?${mark}`),
+    stop("chat-new", "/chat/new", "What shall we work on?"),
+    stop("chat-agent", `/chat/agent/${scene.agentChat}`, `The total ignores quantities.${mark}`),
+    stop("chat-quick", `/chat/quick/${scene.quickChat}`, `What does a rebase do?${mark}`),
+    stop("assistant", "/assistant", `is waiting at its gate.${mark}`),
+    stop("tasks", "/tasks", `Nightly release${mark}`),
+    stop("task-new", "/tasks/new", "Schedule"),
+    stop("task", `/tasks/${scene.task}`, `Ship it?${mark}`),
+    stop("task-edit", `/tasks/${scene.task}/edit`, "Schedule"),
+    stop("files", "/files?dir=shop", `notes${mark}.md`),
+    stop("file", "/files?dir=shop&file=shop/src/cart.js", "item.quantity"),
+    stop("git", "/git", "billing"),
+    stop("git-changes", "/git/changes?repo=shop", `quantities${mark.replaceAll(" ", "/")}`),
+    stop(
+      "git-diff",
+      `/git/changes?repo=shop&file=${mark ? notes : "src/cart.js"}`,
+      mark ? `# Notes${mark}` : "item.quantity",
+    ),
+    stop("history", "/history", `Migrate${mark}`),
+    stop("history-search", "/history?q=migrations", `Two migrations failed${mark}`),
+    stop("replay", `/history/${scene.ended}`, `Migrate${mark}`),
+    stop("display", "/gui", "No launched program"),
+    stop("settings", "/settings", "API tokens"),
+    stop("settings-account", "/settings/account", `Developer${mark}`),
+    stop("settings-notifications", "/settings/notifications", "Webhook"),
+    stop("settings-accounts", "/settings/accounts", `Developer${mark}`),
+    stop("settings-tokens", "/settings/tokens", `Build server${mark}`),
+    stop("settings-links", "/settings/links", `Review${mark}`),
+    stop("settings-agent-clis", "/settings/agent-clis", "opencode"),
+    stop("audit", "/audit", "sessions.create"),
+    stop("setup", "/setup", "This engine is set up"),
+    stop("shared", scene.link, `Shell${mark}`),
+  ];
+}
+
+/** By way of no page, so that what the last one showed is not taken for this one's. */
+export async function leaveFor(page: Page, path: string): Promise<void> {
+  const go = (hash: string) => page.evaluate((to) => location.assign(`#${to}`), hash);
+  if (await page.locator("dialog[open]").count()) await page.keyboard.press("Escape");
+  await go("/nowhere");
+  await page.getByText("There is no such page").waitFor();
+  await go(path);
+}
+
+export async function visit(page: Page, { path, shows, press }: Stop): Promise<void> {
+  await leaveFor(page, path);
+  if (press) await page.getByRole("button", { name: press, exact: true }).last().click();
+  await page.locator("main, dialog").getByText(shows).filter({ visible: true }).first().waitFor();
+  await page.getByRole("status", { name: "Loading" }).first().waitFor({ state: "hidden" });
+}
+
+/** Shows the sign-in form and then each stop, and gives its name for as long as it is showing. */
+export async function* tour(page: Page, scene: Scene, stops: Stop[]) {
+  await page.goto(scene.api.url);
+  await page.getByLabel("Username").waitFor();
+  yield "sign-in";
+  await signIn(page, scene.api);
+  for (const stop of stops) {
+    await visit(page, stop).catch((cause) => Promise.reject(new Error(`at ${stop.name}: ${cause.message}`)));
+    yield stop.name;
+  }
+}

@@ -1,0 +1,9 @@
+import { type Accessor, createMemo } from "solid-js";
+import type { Checkout } from "../../src/git/model.ts";
+import { createQuery } from "../engine/query.tsx";
+
+/** The workspace's repositories without their worktrees, to offer where a directory is asked for. */
+export function createRepositories(): Accessor<string[]> {
+  const checkouts = createQuery<Checkout[]>(() => "api/git/repositories");
+  return createMemo(() => checkouts.reply()?.flatMap(({ repo, linked }) => (linked ? [] : repo)) ?? []);
+}
