@@ -14,17 +14,19 @@ export function EngineBar(): JSX.Element {
   const route = useLocation();
   return (
     <Show when={several() && !isSharedPage(route.pathname)}>
-      <Menu
-        trigger={(attributes) => (
-          <button type="button" class="engine-bar" title="Switch engine" {...attributes}>
-            <Icon of={Server} size={14} />
-            <span class="truncate">{current().machine.name()}</span>
-            <Icon of={ChevronDown} size={14} />
-          </button>
-        )}
-      >
-        <EngineItems />
-      </Menu>
+      <div class="engine-bar">
+        <Menu
+          trigger={(attributes) => (
+            <button type="button" title="Switch engine" {...attributes}>
+              <Icon of={Server} size={14} />
+              <span class="truncate">{current().machine.name()}</span>
+              <Icon of={ChevronDown} size={14} />
+            </button>
+          )}
+        >
+          <EngineItems />
+        </Menu>
+      </div>
     </Show>
   );
 }

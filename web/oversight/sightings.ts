@@ -34,11 +34,13 @@ export function createLookout(engine: Engine): Lookout {
     return gather([engine], () => sessions.list).map(({ id, value: session }): Sighting => {
       const swept = sweep.entries()?.get(session.id);
       // No event tells of output, so only the sweep knows when the last of it came.
-      const verdict = verdictOn(session, swept?.summary.last_output_at, swept?.ready ?? false, now);
+      const verdict = verdictOn(session, swept?.lastOutputAt, swept?.ready ?? false, now);
       const asked = questions.get(session.id)?.[0];
       return {
-        ...{ id, engine, session },
-        tail: swept?.screen_tail?.join("\n"),
+        id,
+        engine,
+        session,
+        tail: swept?.tail,
         questionId: asked?.id,
         attention: asked?.kind === "gate" || asked?.kind === "grant" ? "approval" : verdict.attention,
         reason: asked?.question ?? verdict.reason,

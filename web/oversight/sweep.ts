@@ -8,21 +8,23 @@ const POLL_MS = 3000;
 /** The least pause between reads, however many events there are. */
 const REST_MS = 500;
 
+type Glimpse = { tail: string; ready: boolean; lastOutputAt: string | undefined };
+
 export type Sweep = {
   /** The live sessions, by id. */
-  entries: Accessor<Map<string, SessionSweepEntry> | undefined>;
+  entries: Accessor<Map<string, Glimpse> | undefined>;
   error: Accessor<string | undefined>;
 };
 
 /** The end of every live session's screen, kept current while the page is visible. */
 export function createSweep({ client, events }: Engine): Sweep {
-  const [entries, setEntries] = createSignal<Map<string, SessionSweepEntry>>();
+  const [entries, setEntries] = createSignal<Map<string, Glimpse>>();
   const [error, setError] = createSignal<string>();
 
   async function read(): Promise<void> {
     try {
       const swept = await client.request<SessionSweepEntry[]>("GET", "api/sessions/sweep");
-      setEntries(new Map(swept.map((entry) => [entry.summary.id, entry])));
+      setEntries(new Map(swept.map((entry) => [entry.summary.id, glimpseOf(entry)])));
       setError(undefined);
     } catch (cause) {
       setError(messageOf(cause));
@@ -51,4 +53,8 @@ export function createSweep({ client, events }: Engine): Sweep {
   });
 
   return { entries, error };
+}
+
+function glimpseOf({ screen_tail, ready, summary }: SessionSweepEntry): Glimpse {
+  return { tail: screen_tail.join("\n"), ready, lastOutputAt: summary.last_output_at };
 }

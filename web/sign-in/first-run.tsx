@@ -3,6 +3,7 @@ import type { JSX } from "@solidjs/web";
 import { UserRoundCheck } from "lucide";
 import { createSignal, Show, useContext } from "solid-js";
 import { type Engine, EngineContext } from "../engine/engine.ts";
+import { EnginesContext } from "../engine/engines.ts";
 import { storageNameOf } from "../engine/home.ts";
 import { Answered, createQuery, type Query } from "../engine/query.tsx";
 import { Button } from "../ui/button.tsx";
@@ -91,6 +92,7 @@ export function FirstRunOffer(): JSX.Element {
 
 /** Shows only while there is no account. */
 export function SetupNotice(props: { bar?: boolean; children?: JSX.Element }): JSX.Element {
+  const { several, current } = useContext(EnginesContext);
   const status = createInstallStatus();
   return (
     <Show when={status.reply()?.install_mode}>
@@ -106,7 +108,7 @@ export function SetupNotice(props: { bar?: boolean; children?: JSX.Element }): J
           </>
         }
       >
-        Create an account to sign in with a password.
+        Create an account {several() && `on ${current().machine.name()} `}to sign in with a password.
       </Notice>
     </Show>
   );

@@ -1,7 +1,7 @@
 import "./menu.css";
 import type { JSX } from "@solidjs/web";
 import { Check, type IconNode } from "lucide";
-import { createUniqueId, Show } from "solid-js";
+import { createSignal, createUniqueId, Show } from "solid-js";
 import { Icon } from "./icon.tsx";
 
 const GAP_PX = 6;
@@ -16,9 +16,12 @@ type MenuProps = {
 export function Menu(props: MenuProps): JSX.Element {
   let menu!: HTMLDivElement;
   const id = createUniqueId();
+  // A list has a menu on each row, and most are never opened.
+  const [wanted, setWanted] = createSignal(false);
   const items = (): HTMLElement[] => [...menu.querySelectorAll<HTMLElement>(".menu-item")];
 
-  function place(): void {
+  function prepare(): void {
+    setWanted(true);
     const anchor = document.querySelector(`[popovertarget="${id}"]`)?.getBoundingClientRect();
     if (!anchor) return;
     const leftward = anchor.right > innerWidth / 2;
@@ -51,12 +54,12 @@ export function Menu(props: MenuProps): JSX.Element {
         class="menu"
         role="menu"
         popover="auto"
-        onBeforeToggle={place}
+        onBeforeToggle={prepare}
         onToggle={(event) => event.newState === "open" && items()[0]?.focus()}
         onKeyDown={onKeyDown}
         onClick={() => menu.hidePopover()}
       >
-        {props.children}
+        <Show when={wanted()}>{props.children}</Show>
       </div>
     </>
   );

@@ -127,8 +127,13 @@ function SleepBar(props: { session: SessionSummary }): JSX.Element {
 
 function Gone(props: { id: string }): JSX.Element {
   const workspace = useContext(WorkspaceContext);
+  const { roster, list } = useContext(EnginesContext);
+  const text = (): string =>
+    list().length < roster.machines().length
+      ? "It was removed, or it is on an engine that you are signed out of."
+      : "It was removed, or the link is wrong.";
   return (
-    <EmptyState icon={SquareDashed} title="This session is gone" text="It was removed, or the link is wrong.">
+    <EmptyState icon={SquareDashed} title="This session is gone" text={text()}>
       <div class="pane-choices">
         <a class="button" data-variant="secondary" href="#/sessions">
           All sessions
