@@ -97,6 +97,22 @@ test("a viewer with a window is sent more only as it acknowledges", async () => 
   expect(viewer.bytes.toString()).toEndWith("200000\r\n");
 });
 
+test("Ctrl-C redraws a viewer that is a window behind, and no other", async () => {
+  await using engine = await startEngine();
+  const id = await engine.api.run("trap '' INT; stty noflsh; read; seq 200000; read");
+  using behind = await attach(engine, id, { window_bytes: 100_000 });
+  using current = await attach(engine, id, { window_bytes: 10 * MB });
+  behind.type("\r");
+  await current.sees("200000");
+  for (const viewer of [current, behind]) viewer.type("\x03");
+  await behind.frame("snapshot-start", ({ scrollback_pos }) => scrollback_pos > MB);
+  behind.send({ type: "ack", bytes: MB });
+  await behind.sees("200000");
+  expect(behind.bytes.length).toBeLessThan(100_000);
+  await current.ping();
+  expect(current.frames.filter(({ reset }) => reset)).toHaveLength(1);
+});
+
 test("1,000 aborted event streams and 10 unread ones leave nothing behind", async () => {
   await using engine = await startEngine();
   const id = await engine.api.run("read");

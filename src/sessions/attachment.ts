@@ -23,6 +23,7 @@ import type { Session } from "./session.ts";
 import { Viewer, type ViewerSocket } from "./viewer.ts";
 
 const AUTH_TIMEOUT_MS = 5000;
+const CTRL_C = 0x03;
 const CLOSE_INTERNAL_ERROR = 1011;
 const CLOSE_TRY_LATER = 1013;
 /** What a client may send between its auth frame and the verdict on it. */
@@ -200,6 +201,7 @@ class Attachment implements SocketHandler {
     // Noted afterwards, so that the key does not wait for it.
     const note = (): void => void (this.closed || attention.typed(bytes));
     this.attempt(attached, "session.input", () => typeInto(session, { bytes }, typistOf(caller)), note);
+    if (bytes.length === 1 && bytes[0] === CTRL_C) attached.viewer.interrupted();
   }
 
   /** The socket goes too, or the second half of a line could be typed without the first. */

@@ -16,6 +16,8 @@ const LIVE_CHUNK_BYTES = 256 * 1024;
 const SOCKET_HIGH_WATER_BYTES = 512 * 1024;
 /** How much one viewer sends before the event loop serves the others. */
 const TURN_BYTES = 2 * 1024 * 1024;
+/** After Ctrl-C a flood takes a moment to end, and a viewer is spared all but this much of it. */
+const HURRY = { forMs: 2000, lagBytes: 64 * 1024 };
 
 export type ViewerSocket = {
   sendText(text: string): unknown;
@@ -34,6 +36,7 @@ export class Viewer {
   /** The offset at which `snapshot-done` is due. */
   private snapshotEnd: number | undefined;
   private unacknowledged = 0;
+  private hurriedUntil = 0;
   private exitSent = false;
   private closed = false;
   private nextTurn: NodeJS.Immediate | undefined;
@@ -76,6 +79,14 @@ export class Viewer {
   /** Without a cursor, a drawing is already on its way. */
   skipAhead(): void {
     if (this.cursor) this.redraw();
+  }
+
+  /** Someone who interrupts a flood wants to see it stop, and not the rest of it. */
+  interrupted(): void {
+    const { window_bytes: window } = this.options;
+    if (window === undefined || (this.cursor && this.unacknowledged + this.cursor.lag < window)) return;
+    this.hurriedUntil = performance.now() + HURRY.forMs;
+    this.skipAhead();
   }
 
   pump(): void {
@@ -139,6 +150,7 @@ export class Viewer {
 
   /** A client that names no budget is sent every byte for as long as the log has it. */
   private maxLag(): number {
+    if (performance.now() < this.hurriedUntil) return HURRY.lagBytes;
     const { snapshot_tail_bytes: budget = Number.POSITIVE_INFINITY } = this.options;
     return Math.max(budget, this.session.record.scrollbackBytes, TURN_BYTES);
   }

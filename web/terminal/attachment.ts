@@ -104,6 +104,8 @@ export class Attachment {
   catchUp(): void {
     if (this.skipping !== "waiting") return;
     this.skipping = "asked";
+    // A session that was hibernated meanwhile has no socket.
+    this.connect();
     this.send({ type: "ack", bytes: this.drawnBytes, redraw: true });
     this.drawnBytes = 0;
   }

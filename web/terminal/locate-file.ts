@@ -1,18 +1,18 @@
-import { useNavigate } from "@solidjs/router";
 import { useContext } from "solid-js";
 import type { FileStat, FoundFile } from "../../src/files/model.ts";
 import type { EngineClient } from "../engine/client.ts";
 import { EngineContext } from "../engine/engine.ts";
+import { EnginesContext } from "../engine/engines.ts";
 import { hasStatus } from "../engine/refusal.ts";
 import { filesRoute, isWithin, withQuery } from "../files/files-api.ts";
 import type { FileTarget } from "./link-targets.ts";
 
 export function createFileOpener(sessionId: string): (target: FileTarget) => Promise<void> {
-  const { client, sessions } = useContext(EngineContext);
-  const navigate = useNavigate();
+  const engine = useContext(EngineContext);
+  const engines = useContext(EnginesContext);
   return async (target) => {
-    const cwd = sessions.list.find(({ id }) => id === sessionId)?.cwd ?? ".";
-    navigate(await locateFile(client, cwd, target));
+    const cwd = engine.sessions.list.find(({ id }) => id === sessionId)?.cwd ?? ".";
+    engines.select(engine, await locateFile(engine.client, cwd, target));
   };
 }
 

@@ -17,6 +17,8 @@ const MIN_SCALED_FONT_PX = 10;
 /** Zooming out goes further, to show the shape of a whole screen. */
 const MIN_ZOOMED_FONT_PX = 3;
 const SCROLLBACK_LINES = 10_000;
+/** xterm lets the page draw and take keys only between writes, and 8 KiB of `yes` is already 2,700 lines. */
+const PIECE_BYTES = 8 * 1024;
 /** What a program may put on the clipboard, as base64. */
 const MAX_CLIPBOARD_CHARS = 1024 * 1024;
 /**
@@ -53,6 +55,7 @@ export class View {
   private active: boolean;
   private readonly renderer: Renderer;
   private readonly fit = new FitAddon();
+  private readonly queued = new Set<Uint8Array>();
   private characters = new WholeCharacters();
 
   /** A view with an owner waits for `activate`. */
@@ -107,7 +110,12 @@ export class View {
   }
 
   write(bytes: Uint8Array, drawn?: () => void): void {
-    this.terminal.write(this.characters.take(bytes), drawn);
+    for (let start = 0; start < bytes.length; start += PIECE_BYTES) {
+      const piece = this.characters.take(bytes.subarray(start, start + PIECE_BYTES));
+      this.queued.add(piece);
+      this.terminal.write(piece, () => this.queued.delete(piece));
+    }
+    this.terminal.write("", drawn);
   }
 
   /** Runs once everything written so far is on the screen. */
@@ -116,6 +124,8 @@ export class View {
   }
 
   reset(): void {
+    // xterm cannot be told to forget what it has queued, but it passes over NULs at once.
+    for (const piece of this.queued) piece.fill(0);
     this.characters = new WholeCharacters();
     this.terminal.write(FULL_RESET);
   }
