@@ -266,7 +266,7 @@ test("a phone shows one pane of a split, and switches session in two taps", asyn
   expect(await page.getByRole("tab").count()).toBe(0);
 
   for (const name of ["docs", "web"]) {
-    await page.getByRole("button", { name: "Switch session" }).tap();
+    await page.getByRole("button", { name: "Go to a session" }).tap();
     await page.getByRole("listbox").waitFor();
     expect(await page.locator("input:focus").count()).toBe(0);
     await page.getByRole("option", { name }).tap();

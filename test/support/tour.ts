@@ -25,6 +25,7 @@ export function stopsOf(scene: Scene, mark = ""): Stop[] {
     stop("sessions", "/sessions", `Migrate${mark}`),
     stop("new-session", "/sessions", "Work in a new git worktree", "New session"),
     stop("terminal", `/t/${scene.shell}`, `Shell${mark}`),
+    stop("palette", `/t/${scene.shell}`, "New shell in this directory", "Go to a session"),
     stop("usage", `/usage/${scene.agent}`, "Cache read"),
     stop("chat", "/chat", `Why is the total wrong?${mark}`),
     stop("chat-new", "/chat/new", "What shall we work on?"),

@@ -32,7 +32,7 @@ export function PaneHeader(props: { id: string; programTitle?: string }): JSX.El
           {session()?.name ?? "Terminal"}
         </Dynamic>
         <Show when={workspace.narrow()}>
-          <button type="button" aria-label="Switch session" onClick={() => commands.choose("tab")}>
+          <button type="button" aria-label="Go to a session" onClick={() => commands.choose("tab")}>
             <Icon of={ChevronDown} />
           </button>
         </Show>

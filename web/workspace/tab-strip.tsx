@@ -31,7 +31,7 @@ export function TabStrip(): JSX.Element {
           {(tab, index) => <Tab tab={tab()} index={index()} />}
         </For>
       </div>
-      <IconButton icon={Plus} label="Open a tab" onClick={() => commands.choose("tab")} />
+      <IconButton icon={Plus} label="Go to a session" onClick={() => commands.choose("tab")} />
       <div class="tab-strip-actions">
         <WaitingButton />
         <IconButton
