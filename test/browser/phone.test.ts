@@ -80,7 +80,7 @@ test("the key bar types what agents need, and its modifiers hold for one key or 
   await press(["Ctrl", "Left", "Ctrl", "c", "c", "Shift", "Tab"], "\x1b[1;5D\x03c\x1b[Z");
   await press(["Alt", "Alt", "b", "Ctrl", "h", "b", "Alt, locked", "b", "?"], "\x1bb\x1b\x08\x1bbb?");
   await terminalShows(phone, "application");
-  await press(["Down", "Right", "More keys", "Page up"], "\x1bOB\x1bOC\x1b[5~");
+  await press(["Down", "Right", "More keys", "PgUp"], "\x1bOB\x1bOC\x1b[5~");
 });
 
 test("a desktop-sized session is scrolled, zoomed, wrapped and copied from, and keeps its size", async () => {

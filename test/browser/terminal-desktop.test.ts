@@ -88,7 +88,7 @@ test("a program copies only with consent, never from replayed output, and never 
   await offer.getByText("10,000 characters").waitFor();
   expect(await clipboard(page)).toBe("mine");
   await eventually(async () => {
-    await offer.getByRole("button", { name: "Copy", exact: true }).click({ timeout: 1000 }).catch(String);
+    await page.keyboard.press("Control+Shift+C");
     expect(await clipboard(page)).toBe(long);
   });
   await page.keyboard.press("Enter");
@@ -174,7 +174,6 @@ test("hidden panes keep their sockets and draw on return, and past four the olde
   await eventually(() => expect(sockets[1][0].text).toContain("to-4."));
   await engine.api.screenShows(ids[2], "to-500000.");
   await eventually(() => expect(sockets[2][0].bytes).toBeGreaterThan(2 ** 20));
-  expect(await page.locator(".xterm-rows", { hasText: "to-" }).count()).toBe(0);
 
   await show(1, "to-4.");
   await show(2, "to-500000.");

@@ -7,6 +7,7 @@ import { Revealed } from "../inbox/revealed.tsx";
 import { Button, type ButtonVariant, IconButton } from "../ui/button.tsx";
 import { copyText } from "../ui/clipboard.ts";
 import { ToastContext } from "../ui/toast.tsx";
+import { chordOf } from "./chords.ts";
 import { keepFocus } from "./key-bar.tsx";
 import type { Pane } from "./pane.ts";
 import { readPreferences } from "./preferences.ts";
@@ -46,6 +47,7 @@ export function CopyButton(props: CopyButtonProps): JSX.Element {
 export function ProgramCopy(props: { pane: Pane }): JSX.Element {
   const toast = useContext(ToastContext);
   const [offer, setOffer] = createSignal<{ text: string; at: number }>();
+  let card: HTMLElement | undefined;
 
   async function onRequest(text: string): Promise<void> {
     const { pane } = props;
@@ -62,7 +64,11 @@ export function ProgramCopy(props: { pane: Pane }): JSX.Element {
   }
 
   onSettled(() => {
-    const { terminal } = props.pane.view;
+    const { terminal, element, lifetime } = props.pane.view;
+    const acceptByKey = (event: KeyboardEvent): void => {
+      if (chordOf(event) === "copy" && !terminal.hasSelection()) card?.querySelector("button")?.click();
+    };
+    element.addEventListener("keydown", acceptByKey, { capture: true, signal: lifetime });
     // The parser would wait for a promise, and the output with it.
     const provider = { readText: () => "", writeText: (_: string, text: string) => void onRequest(text) };
     terminal.loadAddon(new ClipboardAddon(undefined, provider));
@@ -73,7 +79,7 @@ export function ProgramCopy(props: { pane: Pane }): JSX.Element {
   return (
     <Show when={offer()}>
       {(current) => (
-        <section class="terminal-offer terminal-float" aria-label="Copy request" onMouseDown={keepFocus}>
+        <section ref={card} class="terminal-offer terminal-float" aria-label="Copy request" onMouseDown={keepFocus}>
           <p role="status">The program wants to copy {amountOf(current().text)}.</p>
           <CopyButton variant="primary" text={steadyText} onCopied={() => setOffer(undefined)} />
           <IconButton icon={X} label="Do not copy" onClick={() => setOffer(undefined)} />

@@ -61,8 +61,8 @@ export function KeyBar(props: KeyBarProps): JSX.Element {
       <Show when={more()}>
         {key("home", "Home")}
         {key("end", "End")}
-        {key("pageUp", "Page up", "PgUp")}
-        {key("pageDown", "Page down", "PgDn")}
+        {key("pageUp", "PgUp")}
+        {key("pageDown", "PgDn")}
         <div class="key-bar-tools">
           <Cap label="Paste" face={ClipboardPaste} onPress={props.onPaste} />
           <Cap label="Find" face={Search} onPress={props.onFind} />

@@ -1,6 +1,9 @@
 import type { GestureListener, Point } from "./gestures.ts";
 import type { View } from "./view.ts";
 
+/** Programs scroll from one to five lines for a turn of the wheel. */
+const ROWS_PER_TURN = 2;
+
 /** Moves about a view by touch: a drag pans the pane to its edge and then scrolls, and a pinch zooms. */
 export class TouchNavigation implements GestureListener {
   /** While true, what the terminal sends comes from scrolling, and not from typing. */
@@ -19,12 +22,14 @@ export class TouchNavigation implements GestureListener {
       element.scrollTop += this.leftOverPx;
       this.leftOverPx -= element.scrollTop - before;
     }
-    const rowHeight = this.view.cell.height;
-    const rows = Math.trunc(this.leftOverPx / rowHeight);
-    this.leftOverPx -= rows * rowHeight;
-    if (rows === 0) return;
-    if (terminal.buffer.active.type === "normal") terminal.scrollLines(rows);
-    else this.turnWheel(rows, at);
+    const isFullScreen = terminal.buffer.active.type === "alternate";
+    const hasWheel = isFullScreen && terminal.modes.mouseTrackingMode !== "none";
+    const stepPx = this.view.cell.height * (hasWheel ? ROWS_PER_TURN : 1);
+    const steps = Math.trunc(this.leftOverPx / stepPx);
+    this.leftOverPx -= steps * stepPx;
+    if (steps === 0) return;
+    if (isFullScreen) this.turnWheel(steps, at);
+    else terminal.scrollLines(steps);
   }
 
   /** The picture is stretched while the fingers move, and drawn again at the new size when they lift. */
@@ -45,10 +50,10 @@ export class TouchNavigation implements GestureListener {
   }
 
   /** A full-screen program has no scrollback. xterm tells it of the wheel, or else presses an arrow key. */
-  private turnWheel(rows: number, { x, y }: Point): void {
-    const turn = { deltaY: Math.sign(rows), deltaMode: WheelEvent.DOM_DELTA_LINE, clientX: x, clientY: y };
+  private turnWheel(turns: number, { x, y }: Point): void {
+    const turn = { deltaY: Math.sign(turns), deltaMode: WheelEvent.DOM_DELTA_LINE, clientX: x, clientY: y };
     this.turningWheel = true;
-    for (let left = Math.abs(rows); left > 0; left--) {
+    for (let left = Math.abs(turns); left > 0; left--) {
       this.view.terminal.element?.dispatchEvent(new WheelEvent("wheel", turn));
     }
     this.turningWheel = false;
