@@ -174,6 +174,12 @@ test("on a phone, three taps start what was last started in a repository", async
   expect((await Bun.file(`${fresh.home}/record-${again.id}.start`).json()).args.join(" ")).toContain("--model opus");
   const repeated = await start("shop", () => page.getByRole("button", { name: /^Again: Update/ }).tap());
   expect(repeated.name).toBe("Update every dependency that has a newer 2");
+  await page.goto(`${fresh.url}/#/sessions`);
+  expect(await page.evaluate(() => JSON.stringify(localStorage))).toContain("newer release");
+  await page.getByRole("button", { name: "More" }).tap();
+  await page.getByRole("menuitem", { name: "Sign out" }).tap();
+  await page.getByRole("heading", { name: "Sign in to Vogt" }).or(page.getByText("Welcome to Vogt")).waitFor();
+  expect(await page.evaluate(() => JSON.stringify(localStorage))).not.toContain("newer release");
   await page.close();
 });
 

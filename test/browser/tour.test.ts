@@ -2,7 +2,7 @@ import { afterAll, expect, test } from "bun:test";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import axe from "axe-core";
-import { DESKTOP, PHONE, signIn, useBrowser } from "../support/browser.ts";
+import { DESKTOP, PHONE, signIn, terminalShows, useBrowser } from "../support/browser.ts";
 import { SCRIPTED_CHATS } from "../support/chats.ts";
 import { ROOT } from "../support/engine.ts";
 import { furnish, makeRepositories } from "../support/furnishings.ts";
@@ -79,6 +79,8 @@ test("every page shows markup as text and passes axe, at both sizes and in both 
       const page = await newPage({ device });
       await page.addInitScript(axe.source);
       for await (const name of tour(page, scene, stops)) {
+        if (name === "terminal") await terminalShows(page, `Add the tax rate${MARK}`);
+        if (name === "terminal" && size === "desktop") await page.getByText(`The log${MARK}`).waitFor();
         for (const [colorScheme, runOnly] of Object.entries(rules)) {
           await page.emulateMedia({ colorScheme });
           const found = await page.evaluate(faultsOfPage, runOnly);
@@ -91,8 +93,7 @@ test("every page shows markup as text and passes axe, at both sizes and in both 
 }, 300_000);
 
 test("every page that reads from the engine shows that it is waiting, and then why it failed", async () => {
-  const readNothing =
-    /^(inbox.*|oversight|sessions|new-session|terminal|palette|task-new|settings|settings-terminal|shared)$/;
+  const readNothing = /^(inbox.*|oversight|sessions|engines|terminal|task-new|settings|settings-terminal|shared)$/;
   const page = await newPage({ device: { ...DESKTOP, serviceWorkers: "block" }, expectedErrors: /status of 500/ });
   await signIn(page, scene.api);
   await page.getByText("Ship it?").waitFor();
@@ -101,11 +102,24 @@ test("every page that reads from the engine shows that it is waiting, and then w
     await held.promise;
     await route.fulfill({ status: 500, json: { error: "the disk is full" } });
   });
-  for (const { name, path } of stops.filter(({ name }) => !readNothing.test(name))) {
+  for (const { name, path } of stops.filter(({ name, press }) => !press && !readNothing.test(name))) {
     held = Promise.withResolvers();
     await leaveFor(page, path);
     await expect(page.getByRole("status", { name: "Loading" }).first().waitFor(), name).resolves.toBeUndefined();
     held.resolve();
     await expect(page.getByText("the disk is full").first().waitFor(), name).resolves.toBeUndefined();
   }
+});
+
+test("on a slow link, a page that is on its way says so", async () => {
+  const page = await newPage({ device: { ...PHONE, serviceWorkers: "block" } });
+  await signIn(page, scene.api);
+  const arrival = Promise.withResolvers();
+  await page.route(/chat-page/, (route) => arrival.promise.then(() => route.continue()));
+  await page.getByRole("link", { name: "Chat", exact: true }).tap();
+  const progress = page.getByRole("progressbar", { name: "Opening the page" });
+  await progress.waitFor();
+  arrival.resolve();
+  await page.getByLabel("Search conversations").waitFor();
+  expect(await progress.count()).toBe(0);
 });

@@ -10,7 +10,7 @@ export type Stop = {
   path: string;
   /** Text that is there once the page has what it shows. */
   shows: string;
-  /** The button that opens a dialog or a menu. */
+  /** The shortcut that opens a dialog. */
   press?: string;
 };
 
@@ -23,9 +23,10 @@ export function stopsOf(scene: Scene, mark = ""): Stop[] {
     stop("oversight", "/oversight", `Add the tax rate${mark}`),
     stop("inbox-card", `/inbox/${scene.question}`, "npm test"),
     stop("sessions", "/sessions", `Migrate${mark}`),
-    stop("new-session", "/sessions", "Work in a new git worktree", "New session"),
+    stop("new-session", "/sessions", "Work in a new git worktree", "Control+Shift+S"),
+    stop("palette", "/git", `Migrate${mark}`, "Control+Shift+K"),
+    stop("shortcuts", "/git", "Split", "Control+Shift+H"),
     stop("terminal", `/t/${scene.shell}`, `Shell${mark}`),
-    stop("palette", `/t/${scene.shell}`, "New shell in this directory", "Go to a session"),
     stop("usage", `/usage/${scene.agent}`, "Cache read"),
     stop("chat", "/chat", `Why is the total wrong?${mark}`),
     stop("chat-new", "/chat/new", "What shall we work on?"),
@@ -52,10 +53,12 @@ export function stopsOf(scene: Scene, mark = ""): Stop[] {
     stop("settings", "/settings", "API tokens"),
     stop("settings-account", "/settings/account", `Developer${mark}`),
     stop("settings-notifications", "/settings/notifications", "Webhook"),
+    stop("settings-terminal", "/settings/terminal", "These apply at once"),
     stop("settings-accounts", "/settings/accounts", `Developer${mark}`),
     stop("settings-tokens", "/settings/tokens", `Build server${mark}`),
     stop("settings-links", "/settings/links", `Review${mark}`),
     stop("settings-agent-clis", "/settings/agent-clis", "opencode"),
+    stop("engines", "/engines", "Add engine"),
     stop("audit", "/audit", "sessions.create"),
     stop("setup", "/setup", "This engine is set up"),
     stop("shared", scene.link, `Shell${mark}`),
@@ -73,8 +76,13 @@ export async function leaveFor(page: Page, path: string): Promise<void> {
 
 export async function visit(page: Page, { path, shows, press }: Stop): Promise<void> {
   await leaveFor(page, path);
-  if (press) await page.getByRole("button", { name: press, exact: true }).last().click();
-  await page.locator("main, dialog").getByText(shows).filter({ visible: true }).first().waitFor();
+  if (press) await page.keyboard.press(press);
+  await page
+    .locator(press ? "dialog" : "main")
+    .getByText(shows)
+    .filter({ visible: true })
+    .first()
+    .waitFor();
   await page.getByRole("status", { name: "Loading" }).first().waitFor({ state: "hidden" });
 }
 

@@ -33,7 +33,7 @@ export default function RepositoriesPage(): JSX.Element {
                   <li>
                     <a href={`#${changesPath({ repo })}`}>
                       <Icon of={linked ? GitBranch : FolderGit2} />
-                      <span class="truncate">{repo || "The workspace"}</span>
+                      <span class="truncate">{repo.replace(".worktrees/", " · ") || "The workspace"}</span>
                       <Show when={sessionsIn(engine, repo).length > 0}>
                         <Progress repo={repo} />
                       </Show>

@@ -98,6 +98,9 @@ function Board(): JSX.Element {
         <Match when={sightings().length === 0 && lookouts().some(({ loaded }) => loaded())}>
           <NoSessions icon={LayoutGrid} text="This board shows every session's screen, the most urgent first." />
         </Match>
+        <Match when={sightings().length === 0 && lookouts().every(({ error }) => error())}>
+          <EmptyState icon={CloudOff} title="No screens to show" text="The board keeps trying to read them." />
+        </Match>
         <Match when={sightings().length > 0}>
           <div class="board-bar">
             <div class="board-views">
@@ -162,7 +165,7 @@ function GateWithoutTile(props: { item: InboxItem }): JSX.Element {
         </a>
       }
     >
-      {props.item.title} is at a gate: {props.item.question}
+      {props.item.title} {props.item.kind === "gate" ? "is at a gate" : "asks"}: {props.item.question}
     </Notice>
   );
 }

@@ -41,9 +41,11 @@ export function NewSessionDialog(props: { cwd?: string; onClose: () => void }): 
   const engine = useContext(EngineContext);
   const { several } = useContext(EnginesContext);
   const navigate = useNavigate();
-  const recent = new RecentStarts(engine.client);
+  const recent = new RecentStarts(engine.client.baseUrl);
   const asLastIn = (cwd: string, otherwise: Start): Start => recent.latestIn(cwd) ?? { ...otherwise, cwd };
-  const [chosen, setChosen] = createSignal(untrack(() => asLastIn(props.cwd ?? recent.latest.cwd, recent.latest)));
+  const [chosen, setChosen] = createSignal(
+    untrack(() => asLastIn(props.cwd ?? recent.latest.cwd, { ...recent.latest, worktree: false })),
+  );
   const choose = (change: Partial<Start>): void => void setChosen((before) => ({ ...before, ...change }));
   const [command, setCommand] = createSignal("");
   const task = createDraft(() => "task");

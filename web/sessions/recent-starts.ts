@@ -1,5 +1,3 @@
-import type { EngineClient } from "../engine/client.ts";
-
 const MAX_STARTS = 30;
 /** Local storage is small, and the app's credential needs room in it too. */
 const MAX_TASK_CHARACTERS = 4000;
@@ -14,8 +12,8 @@ export class RecentStarts {
   private readonly key: string;
   private readonly starts: Start[];
 
-  constructor(client: EngineClient) {
-    this.key = `vogt.starts:${client.baseUrl.href}`;
+  constructor(engineUrl: URL) {
+    this.key = keyOf(engineUrl);
     this.starts = read(this.key);
   }
 
@@ -52,6 +50,15 @@ export class RecentStarts {
     const kept = { ...start, task: task.length > MAX_TASK_CHARACTERS ? "" : task };
     localStorage.setItem(this.key, JSON.stringify([kept, ...others].slice(0, MAX_STARTS)));
   }
+}
+
+/** Tasks can be private, so they leave with whoever signs out. */
+export function forgetStarts(engineUrl: URL): void {
+  localStorage.removeItem(keyOf(engineUrl));
+}
+
+function keyOf(engineUrl: URL): string {
+  return `vogt.starts:${engineUrl.href}`;
 }
 
 function read(key: string): Start[] {

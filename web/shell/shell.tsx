@@ -10,6 +10,7 @@ import { CommandsContext, createCommands } from "../palette/commands.ts";
 import { Overlays } from "../palette/overlays.tsx";
 import { SessionDialogs } from "../sessions/session-dialogs.tsx";
 import { WaitingContext } from "../ui/page.tsx";
+import { RouteProgress } from "../ui/route-progress.tsx";
 import { ErrorState, LoadingState } from "../ui/states.tsx";
 import { messageOf } from "../ui/submission.ts";
 import { openQuestions } from "../workspace/waiting.ts";
@@ -46,6 +47,7 @@ export function Shell(props: AccountControls & { children: JSX.Element }): JSX.E
               <Sidebar theme={props.theme} onSignOut={props.onSignOut} />
             </OnCurrentEngine>
             <main class="shell-main">
+              <RouteProgress />
               <UpdatePrompt />
               <WayBackContext value={wayBack}>
                 <OnCurrentEngine>

@@ -4,6 +4,7 @@ import { EngineClient } from "../engine/client.ts";
 import { storageNameOf } from "../engine/home.ts";
 import { endOfCredential, hasStatus, tooManyAttempts } from "../engine/refusal.ts";
 import { unsubscribeBrowser } from "../notifications/this-device.ts";
+import { forgetStarts } from "../sessions/recent-starts.ts";
 import { messageOf } from "../ui/submission.ts";
 import { deviceName } from "./device-name.ts";
 
@@ -89,6 +90,7 @@ export function createAccount(baseUrl: URL): Account {
   async function signOut(): Promise<void> {
     const leaving = client();
     forget();
+    forgetStarts(baseUrl);
     // A token outlives the sign-out, and so would the subscription that rests on it.
     unsubscribeBrowser(baseUrl).catch(reportError);
     await leaving?.request("POST", "api/auth/logout", {}).catch((cause: unknown) => {
