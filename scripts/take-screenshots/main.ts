@@ -2,6 +2,7 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import type { Page } from "playwright-core";
 import { DESKTOP, launchChromium, openTerminal, PHONE, signIn } from "../../test/support/browser.ts";
+import { loggedIn } from "../../test/support/credentials.ts";
 import { ROOT } from "../../test/support/engine.ts";
 import { furnish } from "../../test/support/furnishings.ts";
 import { stopsOf, tour } from "../../test/support/tour.ts";
@@ -32,7 +33,7 @@ async function everyPage(folder: string) {
   }
 }
 
-/** As WebP, which is a third of the size, and which only Chromium's own protocol offers. */
+/** As WebP, which is far smaller than PNG, and which only Chromium's own protocol offers. */
 async function keep(page: Page, name: string) {
   await page.waitForTimeout(3 * SETTLE_MS);
   const chromium = await page.context().newCDPSession(page);
@@ -43,10 +44,11 @@ async function keep(page: Page, name: string) {
 
 async function forTheReadme() {
   const [claude, , , review] = day.agents;
+  const account = await loggedIn(day.engine, "developer", ["admin"]);
   const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).last().click();
 
   const phone = await browser.newPage({ ...PHONE, colorScheme: "dark" });
-  await signIn(phone, day.engine);
+  await signIn(phone, account);
   await keep(phone, "inbox");
   await phone.getByRole("link", { name: "Sessions" }).last().click();
   await keep(phone, "sessions");
@@ -60,7 +62,7 @@ async function forTheReadme() {
   await phone.close();
 
   const desktop = await browser.newPage({ ...DESKTOP, colorScheme: "dark" });
-  await signIn(desktop, day.engine);
+  await signIn(desktop, account);
   for (const id of [review, claude]) await openTerminal(desktop, id);
   await desktop.keyboard.press("Control+Shift+D");
   await desktop.getByRole("combobox").fill("Upgrade dependencies");

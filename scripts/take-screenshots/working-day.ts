@@ -58,7 +58,13 @@ const jobsIn = (workspace: string): Job[] => [
     template: "codex",
     cwd: "shop",
     task: "Upgrade the dependencies, one at a time.",
-    steps: [{ after: EVER }],
+    steps: [
+      {
+        text: "First I will see what is uncommitted, so that each upgrade gets a commit of its own.",
+        tool: { name: "exec_command", input: { cmd: "git status --short && git --no-pager log --oneline" } },
+      },
+      { after: EVER },
+    ],
     until: "running",
   },
   {
