@@ -48,7 +48,7 @@ test("a read-only account is offered nothing that it cannot use, and a terminal 
   await heading(page, "For admins only");
   await page.goto(`${engine.url}/#/settings/accounts`);
   await heading(page, "No such settings");
-  expect(await sections(page)).toEqual(["My account", "Notifications", "API tokens"]);
+  expect(await sections(page)).toEqual(["My account", "Notifications", "API tokens", "Agent CLIs"]);
   expect(await storedToken(page)).toBe(reader.token);
 });
 

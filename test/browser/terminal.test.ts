@@ -86,7 +86,7 @@ test("a program's queries get one answer each, none of them from the page, and n
   await page.keyboard.type("3");
   const onceEach = /^\x1b\[1;8R\x1b\[\?[\d;]+c\x1b\]11;rgb:[\da-f/]+(\x07|\x1b\\)23$/;
   await eventually(() => expect(readFileSync(file, "utf8")).toMatch(onceEach));
-  expect(sent).toEqual(["1", "2", "3"]);
+  await eventually(() => expect(sent).toEqual(["1", "2", "3"]));
 });
 
 test("a character split between frames is drawn whole, also by a page that joins in the middle of it", async () => {
