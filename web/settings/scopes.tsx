@@ -51,6 +51,7 @@ export function ScopeFields(props: { offered?: Scope[]; initial: readonly string
               <CheckField
                 label={scope}
                 name={`also-${scope}`}
+                hint={SCOPES[scope].hint}
                 defaultChecked={scope !== main() && props.initial.includes(scope)}
               />
             )}
