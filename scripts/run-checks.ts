@@ -9,6 +9,8 @@ type Tally = { passed: number; failed: number };
 const PATIENT_TEST = "test/patience.test.ts";
 /** These need the real agent CLIs, and `--agents` runs them alone. */
 const AGENT_TESTS = "test/agents/";
+/** `scripts/soak` runs it, for half an hour. */
+const CHURN_TEST = "test/soak/churn.test.ts";
 /** More than the cores, since tests spend much of their time waiting. */
 const WORKERS = navigator.hardwareConcurrency + 1;
 const STATIC_CHECKS = [
@@ -47,6 +49,7 @@ async function runEverythingElse(): Promise<Tally> {
   const tests = await runTests(
     `--parallel=${WORKERS}`,
     `--path-ignore-patterns=${PATIENT_TEST}`,
+    `--path-ignore-patterns=${CHURN_TEST}`,
     `--path-ignore-patterns=${AGENT_TESTS}**`,
   );
   const made = (await Bun.file(calls).text()).split("\n");

@@ -267,5 +267,5 @@ test("no nesting of wrappers hides a forbidden push, or makes one of a harmless 
     ["echo git push origin main", "allow"],
   );
   const holds = (wrappers, [command, rule]) => ruleFor(wrappers.reduce((inner, wrap) => wrap(inner), command)) === rule;
-  fc.assert(fc.property(fc.array(wrapper, { maxLength: 5 }), core, holds), { seed: 5, numRuns: 400 });
+  return fc.assert(fc.property(fc.array(wrapper, { maxLength: 5 }), core, holds), { seed: 5, numRuns: 400 });
 });

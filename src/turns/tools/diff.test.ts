@@ -6,7 +6,7 @@ import { diffOf } from "./diff.ts";
 const text = fc.string({ unit: fc.constantFrom("a", "b", "\n", "\n", "😀", "😁"), maxLength: 60, size: "max" });
 
 test("the diff makes the new text of the old, at the lines that it names", () => {
-  fc.assert(
+  return fc.assert(
     fc.property(text, text, text, text, (head, old, fresh, tail) => {
       const [before, after] = [head + old + tail, head + fresh + tail];
       const [patch] = parsePatch(diffOf("file", before, after));
