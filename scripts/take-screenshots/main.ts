@@ -50,8 +50,6 @@ async function forTheReadme() {
   const phone = await browser.newPage({ ...PHONE, colorScheme: "dark" });
   await signIn(phone, account);
   await keep(phone, "inbox");
-  await phone.getByRole("link", { name: "Sessions" }).last().click();
-  await keep(phone, "sessions");
   await press(phone, "New session");
   await press(phone, "shop");
   await phone.getByLabel("Template").selectOption("Claude Code (protected)");
