@@ -58,9 +58,12 @@ test("the tour leaves out no page and no section of Settings", () => {
 });
 
 /** Runs in the page. */
-async function faultsOfPage(runOnly): Promise<string[]> {
+async function faultsOfPage({ runOnly, exclude }): Promise<string[]> {
   for (const animation of document.getAnimations()) animation.cancel();
-  const { violations } = await window.axe.run({ runOnly, iframes: false, resultTypes: ["violations"], preload: false });
+  const { violations } = await window.axe.run(
+    { include: ["html"], exclude },
+    { runOnly, iframes: false, resultTypes: ["violations"], preload: false },
+  );
   return [
     ...violations
       .filter(({ impact }) => impact === "serious" || impact === "critical")
@@ -81,9 +84,11 @@ test("every page shows markup as text and passes axe, at both sizes and in both 
       for await (const name of tour(page, scene, stops)) {
         if (name === "terminal") await terminalShows(page, `Add the tax rate${MARK}`);
         if (name === "terminal" && size === "desktop") await page.getByText(`The log${MARK}`).waitFor();
+        // The sidebar differs only in what is selected: a page or a session.
+        const exclude = ["inbox", "terminal"].includes(name) ? [] : [".sidebar"];
         for (const [colorScheme, runOnly] of Object.entries(rules)) {
           await page.emulateMedia({ colorScheme });
-          const found = await page.evaluate(faultsOfPage, runOnly);
+          const found = await page.evaluate(faultsOfPage, { runOnly, exclude });
           for (const fault of found) placesOf[fault] = [...(placesOf[fault] ?? []), `${name} ${size} ${colorScheme}`];
         }
       }

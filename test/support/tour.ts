@@ -24,7 +24,7 @@ export function stopsOf(scene: Scene, mark = ""): Stop[] {
     stop("inbox-card", `/inbox/${scene.question}`, "npm test"),
     stop("sessions", "/sessions", `Migrate${mark}`),
     stop("new-session", "/sessions", "Work in a new git worktree", "Control+Shift+S"),
-    stop("palette", "/git", `Migrate${mark}`, "Control+Shift+K"),
+    stop("palette", "/git", `Shell${mark}`, "Control+Shift+K"),
     stop("shortcuts", "/git", "Split", "Control+Shift+H"),
     stop("terminal", `/t/${scene.shell}`, `Shell${mark}`),
     stop("usage", `/usage/${scene.agent}`, "Cache read"),
