@@ -24,11 +24,11 @@ export function colouredLog(rig: Rig, megabytes: number = LOG_MB): { path: strin
 }
 
 /** Writes a stream that repaints every row again and again, of which nothing can be skipped. */
-export function repaints(rig: Rig): { path: string } {
+export function repaints(rig: Rig, count: number = 1000): { path: string; lastScreen: string[] } {
   const row = (frame: number, y: number): string =>
     `\x1b[${y + 1};1H\x1b[${31 + ((frame + y) % 7)}m${`${frame}:${y} `.repeat(COLS).slice(0, COLS - 1)}\x1b[0m`;
-  const frames = Array.from({ length: 1000 }, (_, frame) => Array.from({ length: ROWS }, (_, y) => row(frame, y)));
+  const frames = Array.from({ length: count }, (_, frame) => Array.from({ length: ROWS }, (_, y) => row(frame, y)));
   const path = join(rig.dir, "repaints");
   writeFileSync(path, frames.flat().join(""));
-  return { path };
+  return { path, lastScreen: (frames.at(-1) ?? []).map((text) => Bun.stripANSI(text).trimEnd()) };
 }

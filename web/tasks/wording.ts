@@ -55,9 +55,9 @@ export function runnerOf({ workflow_engine, command, template }: AgentTask): str
   return command?.[0] ?? template?.replace(/ \(protected\)$/, "") ?? "Shell";
 }
 
-/** Around an apostrophe, double quotes read far better than the library's `'"'"'`. */
+/** Around an apostrophe, double quotes read far better than the library's `'"'"'`. No shell reads the line, so `$` is safe. */
 export function commandLineOf(command: string[]): string {
-  return command.map((word) => (/^[^"\\$`]*'[^"\\$`]*$/.test(word) ? `"${word}"` : quote(word))).join(" ");
+  return command.map((word) => (/^[^"\\]*'[^"\\]*$/.test(word) ? `"${word}"` : quote(word))).join(" ");
 }
 
 export function durationInWords(milliseconds: number): string {
