@@ -54,6 +54,10 @@ async function add(page, Address, Name = "") {
 test("two engines share an Inbox and a board, and each gets only its own answers and credential", async () => {
   await loggedIn(build, "sam");
   writeFileSync(join(build.workspace, "only-on-build.txt"), "");
+  for (const { workspace } of [home, build]) {
+    Bun.spawnSync(["git", "init", join(workspace, "app")]);
+    writeFileSync(join(workspace, "app", "new.txt"), "");
+  }
   const [here, there] = await Promise.all([
     startOutlineAgent(home, { name: "docs", flags: ["hooks"] }),
     startOutlineAgent(build, { name: "release", flags: ["hooks"] }),
@@ -98,8 +102,34 @@ test("two engines share an Inbox and a board, and each gets only its own answers
   await page.getByRole("menuitemradio", { name: "laptop" }).click();
   await page.getByTitle("Switch engine").getByText("laptop").waitFor();
   await heading(page, "Files");
-  expect(new URL(page.url()).hash).toBe("#/files");
+  const filesOn = ({ url }) => `${home.url}/#/files?${new URLSearchParams({ on: `${url}/` })}`;
+  await page.waitForURL(filesOn(home));
   expect(await page.getByText("only-on-build.txt").count()).toBe(0);
+
+  // The address names the engine, for Back and for a link that opens in a new tab.
+  await page.goBack();
+  await page.getByText("only-on-build.txt").waitFor();
+  const opened = page.context().waitForEvent("page");
+  await page.getByRole("link", { name: "Files", exact: true }).click({ button: "middle" });
+  const tab = await opened;
+  await tab.getByText("only-on-build.txt").waitFor();
+  await tab.close();
+  await page.goBack();
+  await terminalIsLive(page);
+  await page.goto(filesOn({ url: "https://unknown.example" }));
+  await page.getByText("That page is on an engine that this browser does not have.").waitFor();
+  await card(page, "docs").waitFor();
+
+  // One path on two machines is two repositories, with a draft each.
+  const message = page.getByLabel("Commit message");
+  const changesOn = ({ url }) => visit(page, `/git/changes?${new URLSearchParams({ repo: "app", on: `${url}/` })}`);
+  const drafts = () => page.evaluate(() => Object.keys(sessionStorage).filter((key) => key.includes("vogt.draft")));
+  await changesOn(build);
+  await message.fill("Only for build");
+  await changesOn(home);
+  await page.getByTitle("Switch engine").getByText("laptop").waitFor();
+  expect(await message.inputValue()).toBe("");
+  expect(await drafts()).toHaveLength(1);
 
   const login = await page.evaluate((url) => localStorage.getItem(`vogt.token:${url}/`), build.url);
   await visit(page, "/engines");
@@ -109,6 +139,7 @@ test("two engines share an Inbox and a board, and each gets only its own answers
   await visit(page, "/");
   await card(page, "docs").waitFor();
   expect(await page.locator(".machine-chip").count()).toBe(0);
+  expect(await drafts()).toEqual([]);
   expect([...sent].filter((line) => line.includes("Bearer")).sort()).toEqual(
     [`${home.url} Bearer ${home.token}`, `${build.url} Bearer ${login}`].sort(),
   );

@@ -45,12 +45,17 @@ test("under a sub-path on a phone, the app opens with its engine away, says why,
   await engine.start();
   await page.getByRole("main").getByText("kept going").waitFor();
 
+  // A proxy's sign-in page is not kept in place of a file.
+  proxy.toEngine = () => "/";
+  expect(await page.evaluate(async () => (await fetch("assets/lapsed.js")).text())).toContain("<html");
+
   // Another build gives its files other names, and has none of the old ones.
   proxy.fromEngine = (text) => text.replace(/\b(index|chat-page)-([\w-]{8}\.js)/g, "$1-next-$2");
   proxy.toEngine = (path) =>
     /\/(index|chat-page)-[\w-]{8}\.js/.test(path) ? "/assets/gone" : path.replace("-next-", "-");
   await visit(page, "/chat");
   await heading(page, "This page needs the new version");
+  expect((await kept(page)).join()).not.toContain("lapsed.js");
   await page.getByRole("button", { name: "Reload" }).tap();
   await heading(page, "Chat");
   // A worker with a debugger attached never goes idle, which the new one waits for.

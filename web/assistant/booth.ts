@@ -1,7 +1,7 @@
 import { type Accessor, createSignal, onSettled, untrack, useContext } from "solid-js";
 import type { AssistantReply } from "../../src/assistant/model.ts";
+import { handBack } from "../engine/draft.ts";
 import { EngineContext } from "../engine/engine.ts";
-import { handBack } from "../ui/draft.ts";
 import { messageOf } from "../ui/submission.ts";
 import type { Caption } from "../voice/call.ts";
 import { Hearing, NotTranscribed } from "../voice/hearing.ts";
@@ -54,7 +54,7 @@ export function createBooth(dialogue: Dialogue): Booth {
   }
 
   async function keep(utterance: string): Promise<undefined> {
-    handBack(DRAFT_NAME, await hearing.repaired(utterance));
+    handBack(client.baseUrl, DRAFT_NAME, await hearing.repaired(utterance));
   }
 
   async function send(utterance: string): Promise<AssistantReply | undefined> {

@@ -1,10 +1,10 @@
 import { type Accessor, createMemo, createSignal, onSettled, useContext } from "solid-js";
 import type { AssistantHistory, AssistantReply, PendingAction, TranscriptEntry } from "../../src/assistant/model.ts";
+import { handBack } from "../engine/draft.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { oneAtATime } from "../engine/one-at-a-time.ts";
 import { createQuery, type Query } from "../engine/query.tsx";
 import { hasStatus } from "../engine/refusal.ts";
-import { handBack } from "../ui/draft.ts";
 import { createRemembered } from "../ui/remembered.ts";
 import { messageOf } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
@@ -96,7 +96,7 @@ export function createDialogue(): Dialogue {
     // A reload hangs up, and the engine then takes the message back.
     const unsent = new AbortController();
     const keepWords = (): void => unsent.abort();
-    unsent.signal.addEventListener("abort", () => handBack(DRAFT_NAME, text));
+    unsent.signal.addEventListener("abort", () => handBack(client.baseUrl, DRAFT_NAME, text));
     addEventListener("pagehide", keepWords);
     const body = { text, utterance, profile: profile() };
     const reply = await take("api/assistant/message", body, (cause) => `No answer. ${messageOf(cause)}`);

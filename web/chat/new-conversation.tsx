@@ -4,6 +4,7 @@ import { Folder, MessagesSquare } from "lucide";
 import { createSignal, onSettled, Show, useContext } from "solid-js";
 import { Composer, type Message } from "../conversation/composer.tsx";
 import { EngineContext } from "../engine/engine.ts";
+import { keyOn } from "../engine/home.ts";
 import { DirectoryField } from "../sessions/directory-field.tsx";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
@@ -38,9 +39,9 @@ function Opening(props: { partners: Partner[] }): JSX.Element {
   const { client, auth } = useContext(EngineContext);
   const listing = useContext(ListingContext);
   const navigate = useNavigate();
-  const [lastPartner, setPartner] = createRemembered("vogt.chat.partner");
+  const [lastPartner, setPartner] = createRemembered(keyOn(client.baseUrl, "vogt.chat.partner"));
   const [effort, setEffort] = createRemembered("vogt.chat.effort");
-  const [cwd, setCwd] = createRemembered("vogt.chat.directory");
+  const [cwd, setCwd] = createRemembered(keyOn(client.baseUrl, "vogt.chat.directory"));
   const [choosingDirectory, setChoosingDirectory] = createSignal(false);
   const partner = (): Partner =>
     props.partners.find(({ value }) => value === lastPartner()) ?? (props.partners[0] as Partner);
@@ -61,7 +62,7 @@ function Opening(props: { partners: Partner[] }): JSX.Element {
     if (created?.settings !== settings) created = { settings, id: await createConversation(client, kind, body) };
     await sendMessage(client, kind, created.id, message);
     void listing.reload();
-    if (!left) navigate(conversationRoute(kind, created.id), { replace: location.hash === "#/chat/new" });
+    if (!left) navigate(conversationRoute(kind, created.id), { replace: location.hash.startsWith("#/chat/new") });
   }
 
   return (

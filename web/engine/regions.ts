@@ -7,6 +7,8 @@ const FOLLOW_WITHIN_MS = 5000;
 /** Tells which engine a navigation came from, since a link or a menu item names only a page. */
 export type Regions = {
   claim(element: EventTarget, engine: Engine): void;
+  /** The engine whose part of the page an event is in. */
+  ownerAt(event: Event): Engine | undefined;
   /** The engine whose part of the page took the last click, if that was a moment ago. */
   justUsed(): Engine | undefined;
   forgetUse(): void;
@@ -16,8 +18,11 @@ export function createRegions(): Regions {
   const owners = new WeakMap<EventTarget, Engine>();
   let use: { engine: Engine; at: number } | undefined;
 
+  const ownerAt = (event: Event): Engine | undefined =>
+    event.composedPath().flatMap((target) => owners.get(target) ?? [])[0];
+
   function note(event: Event): void {
-    const engine = mayLead(event) ? event.composedPath().flatMap((target) => owners.get(target) ?? [])[0] : undefined;
+    const engine = mayLead(event) ? ownerAt(event) : undefined;
     use = engine && { engine, at: Date.now() };
   }
 
@@ -31,6 +36,7 @@ export function createRegions(): Regions {
 
   return {
     claim: (element, engine) => void owners.set(element, engine),
+    ownerAt,
     justUsed: () => (use && Date.now() - use.at < FOLLOW_WITHIN_MS ? use.engine : undefined),
     forgetUse: () => {
       use = undefined;

@@ -1,5 +1,5 @@
 import { type Accessor, createMemo, createSignal } from "solid-js";
-import { createDraft } from "../ui/draft.ts";
+import { createDraft } from "../engine/draft.ts";
 
 export const MAX_QUOTED_CHARS = 200;
 

@@ -1,7 +1,7 @@
 import type { JSX } from "@solidjs/web";
 import { Show, useContext } from "solid-js";
+import { createDraft } from "../engine/draft.ts";
 import { Button } from "../ui/button.tsx";
-import { createDraft } from "../ui/draft.ts";
 import { TextAreaField } from "../ui/field.tsx";
 import { Notice } from "../ui/states.tsx";
 import { createSubmission } from "../ui/submission.ts";

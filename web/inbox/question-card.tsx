@@ -3,8 +3,8 @@ import { type Component, createEffect, createMemo, For, Match, Show, Switch } fr
 import type { InboxItem } from "../../src/inbox/model.ts";
 import { DenialReason } from "../chat/denial-reason.tsx";
 import { routeOfAsker } from "../chat/links.ts";
+import { createDraft } from "../engine/draft.ts";
 import { Button } from "../ui/button.tsx";
-import { createDraft } from "../ui/draft.ts";
 import { Notice } from "../ui/states.tsx";
 import { Badge, type Tone } from "../ui/status.tsx";
 import { createAnswering } from "./answering.ts";

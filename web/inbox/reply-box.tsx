@@ -1,8 +1,8 @@
 import type { JSX } from "@solidjs/web";
 import { ArrowUp } from "lucide";
 import { Show } from "solid-js";
+import type { Draft } from "../engine/draft.ts";
 import { IconButton } from "../ui/button.tsx";
-import type { Draft } from "../ui/draft.ts";
 import { isSendKey } from "../ui/send-key.ts";
 
 type ReplyBoxProps = {

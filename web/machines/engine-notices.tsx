@@ -2,7 +2,8 @@ import { useLocation } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { createMemo, For, Show, useContext } from "solid-js";
 import type { Engine } from "../engine/engine.ts";
-import { EnginesContext, isSharedPage } from "../engine/engines.ts";
+import { isSharedPage } from "../engine/engine-address.ts";
+import { EnginesContext } from "../engine/engines.ts";
 import { NO_NETWORK } from "../engine/outage.ts";
 import { Notice } from "../ui/states.tsx";
 

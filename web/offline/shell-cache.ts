@@ -40,8 +40,18 @@ export function keepShell(): void {
 /** What the page has loaded comes from the browser's own cache. The page is last, so it is never kept without its code. */
 async function keep(files: string[]): Promise<void> {
   const cache = await ownCache();
-  for (const file of files) if (!(await kept(file))) await cache.add(file);
+  for (const file of files) {
+    if (await kept(file)) continue;
+    const response = await fetch(file);
+    if (!isBuildFile(response)) throw new Error(`${file} did not arrive`);
+    await cache.put(file, response);
+  }
   await keepPage(await fetch(scope));
+}
+
+/** A proxy whose login has lapsed answers every address with its sign-in page, which would be kept for good. */
+function isBuildFile({ ok, redirected, headers }: Response): boolean {
+  return ok && !redirected && !headers.get("Content-Type")?.startsWith("text/html");
 }
 
 /** Only this build's page, and not that of a newer one or of a proxy's sign-in. */
@@ -74,7 +84,7 @@ async function asset(event: FetchEvent): Promise<Response> {
   if (copy) return copy;
   const response = await fetch(request);
   const spare = response.clone();
-  if (response.ok)
+  if (isBuildFile(response))
     event.waitUntil(
       ownCache()
         .then((cache) => cache.put(request, spare))

@@ -1,6 +1,7 @@
 import { type Accessor, createContext, createMemo, createSignal, onSettled } from "solid-js";
 import type { Login } from "../../src/auth/model.ts";
 import { EngineClient } from "../engine/client.ts";
+import { forgetDrafts } from "../engine/draft.ts";
 import { storageNameOf } from "../engine/home.ts";
 import { endOfCredential, hasStatus, tooManyAttempts } from "../engine/refusal.ts";
 import { unsubscribeBrowser } from "../notifications/this-device.ts";
@@ -91,6 +92,7 @@ export function createAccount(baseUrl: URL): Account {
     const leaving = client();
     forget();
     forgetStarts(baseUrl);
+    forgetDrafts(baseUrl);
     // A token outlives the sign-out, and so would the subscription that rests on it.
     unsubscribeBrowser(baseUrl).catch(reportError);
     await leaving?.request("POST", "api/auth/logout", {}).catch((cause: unknown) => {

@@ -1,10 +1,10 @@
 import type { JSX } from "@solidjs/web";
 import { SendHorizontal } from "lucide";
 import { createSignal, onSettled, Show } from "solid-js";
+import { createDraft } from "../engine/draft.ts";
 import { hasStatus } from "../engine/refusal.ts";
 import { sessionPath } from "../engine/sessions.ts";
 import { Button, IconButton } from "../ui/button.tsx";
-import { createDraft } from "../ui/draft.ts";
 import { isSendKey } from "../ui/send-key.ts";
 import { Notice } from "../ui/states.tsx";
 import { messageOf } from "../ui/submission.ts";

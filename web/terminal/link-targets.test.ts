@@ -16,5 +16,6 @@ test("only addresses that run nothing are followed", () => {
   expect(kinds("HTTPS://example.com", "mailto:a@example.com")).toEqual(["web", "web"]);
   const unsafe = [" Java\tScript:alert(1)", "data:text/html,x", "blob:https://a/b", "ssh://a", "#/x", "file:///%"];
   expect(kinds(...unsafe)).toEqual(unsafe.map(() => "refused"));
+  expect(describeTarget(targetOfUri("https://example.com:login@other.example/a"))).toBe("https://other.example/a");
   expect(targetOfUri("file://box/srv/a%20b.txt#L4")).toEqual({ kind: "file", path: "/srv/a b.txt", line: 4 });
 });

@@ -10,6 +10,8 @@ const EXTENSION = /[^/]\.[a-z][a-z\d]{0,9}$/i;
 export function targetOfUri(uri: string): LinkTarget {
   try {
     const url = new URL(uri);
+    // A long user name can pose as the host, and push the real one out of sight.
+    url.username = url.password = "";
     if (WEB_SCHEMES.includes(url.protocol)) return { kind: "web", url: url.href };
     if (url.protocol !== "file:") return { kind: "refused", url: url.href };
     const line = Number(/^#L?(\d+)/.exec(url.hash)?.[1]) || undefined;

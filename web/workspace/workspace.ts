@@ -124,8 +124,9 @@ export function focusTerminal(): void {
     document.querySelector<HTMLElement>(".pane.current .xterm textarea")?.focus();
 }
 
+/** The same condition as for the phone's shell in shell.css. */
 function createNarrow(): Accessor<boolean> {
-  const query = matchMedia("(width < 760px)");
+  const query = matchMedia("(width < 760px), (pointer: coarse) and (width < 1000px) and (height < 500px)");
   const [narrow, setNarrow] = createSignal(query.matches);
   onSettled(() => {
     const update = (): void => void setNarrow(query.matches);

@@ -1,0 +1,45 @@
+import { type Accessor, createSignal, onSettled, useContext } from "solid-js";
+import { EngineContext } from "./engine.ts";
+import { keyOn } from "./home.ts";
+
+export type Draft = { text: Accessor<string>; set(text: string): void };
+
+const HANDED_BACK = "vogt-draft-handed-back";
+
+function keyOf(engine: URL, name: string): string {
+  return keyOn(engine, `vogt.draft:${name}`);
+}
+
+/** With a name, the text outlasts its field, and a reload of the tab. Each engine has its own drafts. */
+export function createDraft(name: Accessor<string | undefined>): Draft {
+  const { baseUrl } = useContext(EngineContext).client;
+  const ownKey = (): string => (name() ? keyOf(baseUrl, name() as string) : "");
+  const kept = (): string => sessionStorage.getItem(ownKey()) ?? "";
+  const [text, setText] = createSignal(kept);
+  onSettled(() => {
+    const reread = (event: Event): void => void ((event as CustomEvent).detail === ownKey() && setText(kept()));
+    addEventListener(HANDED_BACK, reread);
+    return () => removeEventListener(HANDED_BACK, reread);
+  });
+  return {
+    text,
+    set(typed) {
+      setText(typed);
+      const key = ownKey();
+      if (key && typed) sessionStorage.setItem(key, typed);
+      else if (key) sessionStorage.removeItem(key);
+    },
+  };
+}
+
+/** Puts words that were not sent at the start of a draft, whether or not its field is on the page. */
+export function handBack(engine: URL, name: string, words: string): void {
+  const key = keyOf(engine, name);
+  sessionStorage.setItem(key, [words, sessionStorage.getItem(key)].filter(Boolean).join("\n"));
+  dispatchEvent(new CustomEvent(HANDED_BACK, { detail: key }));
+}
+
+/** Unsent words can be private, so they leave with whoever signs out. */
+export function forgetDrafts(engine: URL): void {
+  for (const key of Object.keys(sessionStorage)) if (key.startsWith(keyOf(engine, ""))) sessionStorage.removeItem(key);
+}
