@@ -6,7 +6,7 @@ import { type Json, listOf, objectOf, textOf } from "./json.ts";
 /** The hook format that Claude Code defined and Codex shares. */
 
 /** Codex allows some of its hooks no longer. */
-export const HOOK_TIMEOUT_S = 3;
+const HOOK_TIMEOUT_S = 3;
 
 /** A hook that runs out of time lets the command run, so this is well over what the policy hook can take. */
 const POLICY_TIMEOUT_S = 40;

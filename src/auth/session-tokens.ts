@@ -1,7 +1,7 @@
 import type { Scope } from "../platform/access.ts";
 import { messageOf } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
-import type { SessionCredentials } from "../sessions/registry.ts";
+import type { SessionCredentials } from "../sessions/credentials.ts";
 import type { TokenRecord } from "./tables.ts";
 import type { TokenStore } from "./tokens.ts";
 

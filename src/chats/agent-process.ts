@@ -4,7 +4,7 @@ import { signalProcess } from "../platform/processes.ts";
 import { runnable } from "../sessions/program.ts";
 import type { Pipes } from "./drivers/driver.ts";
 
-export const MARK_VARIABLE = "VOGT_ENGINE_CHAT_PROCESS";
+const MARK_VARIABLE = "VOGT_ENGINE_CHAT_PROCESS";
 const STDERR_CHARACTERS = 1000;
 const EXIT_GRACE_MS = 2000;
 /** A process that got away may hold the pipes open. */

@@ -2,8 +2,8 @@ import { type Static, Type } from "@sinclair/typebox";
 import { nullable, oneOf, Timestamp } from "../platform/schema.ts";
 import { SessionSummary } from "../sessions/model.ts";
 
-export const MAX_TITLE_CHARACTERS = 200;
-export const MAX_MESSAGE_CHARACTERS = 100_000;
+const MAX_TITLE_CHARACTERS = 200;
+const MAX_MESSAGE_CHARACTERS = 100_000;
 export const MAX_WAIT_SECONDS = 300;
 /** In place of a model's id: whatever the agent itself would pick. */
 export const DEFAULT_MODEL = "default";

@@ -14,8 +14,12 @@ export function printable(text: string): string {
 }
 
 /** Resolves once it is written, since the process exits when its command returns. */
+export function printExactly(output: string | Uint8Array): Promise<void> {
+  return new Promise((resolve) => process.stdout.write(output, () => resolve()));
+}
+
 export function print(text: string): Promise<void> {
-  return new Promise((resolve) => process.stdout.write(`${text}\n`, () => resolve()));
+  return printExactly(`${text}\n`);
 }
 
 /** For the person, and not for a script that reads the output. */

@@ -1,3 +1,4 @@
+import { counted } from "../platform/text.ts";
 import type { Economics } from "../sessions/usage-model.ts";
 import type { ModelUsage } from "./model.ts";
 
@@ -20,7 +21,6 @@ export function costText(
 /** How far a conversation has gone, in a line. */
 export function budgetLine(economics: Economics, window: number | undefined = economics.context_window): string {
   const { turns, context_tokens: context, peak_context_tokens: peak, compactions, usage_measured } = economics;
-  const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
   const share = window ? ` of ${tokenCount(window)} (${Math.round((100 * context) / window)}%)` : "";
   const size = usage_measured
     ? `context ${tokenCount(context)}${share}, peak ${tokenCount(peak)}`

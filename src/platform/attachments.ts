@@ -2,7 +2,7 @@ import { Refusal } from "./errors.ts";
 import { MAX_JSON_BODY_BYTES } from "./json-body.ts";
 
 export const MAX_ATTACHMENTS = 5;
-export const MAX_ATTACHMENT_BYTES = 20 * 1024 * 1024;
+const MAX_ATTACHMENT_BYTES = 20 * 1024 * 1024;
 /** Room for the attachments in base64, beside an ordinary body. */
 export const MAX_ATTACHMENT_BODY_BYTES = Math.ceil(MAX_ATTACHMENT_BYTES / 3) * 4 + MAX_JSON_BODY_BYTES;
 

@@ -8,10 +8,6 @@ export class Bus<Event> {
 
   constructor(private readonly log: Log) {}
 
-  get listenerCount(): number {
-    return this.listeners.size;
-  }
-
   subscribe(listener: (event: Event) => void): Unsubscribe {
     this.listeners.add(listener);
     return () => void this.listeners.delete(listener);

@@ -6,7 +6,7 @@ import { journalEntries } from "./tables.ts";
 
 export type JournalEntry<Value> = { seq: number; value: Value };
 
-export const JOURNAL_CAPACITY = 4096;
+const JOURNAL_CAPACITY = 4096;
 const PRUNE_EVERY = 256;
 
 /**

@@ -31,7 +31,7 @@ function subnets(family: "ipv4" | "ipv6", ranges: string[]): BlockList {
   return list;
 }
 
-export function isPublicAddress(address: string): boolean {
+function isPublicAddress(address: string): boolean {
   if (isIP(address) === 4) return !SPECIAL_IPV4.check(address, "ipv4");
   if (!GLOBAL_IPV6.check(address, "ipv6") || SPECIAL_IPV6.check(address, "ipv6")) return false;
   const translated = TRANSLATED_IPV4.exec(new URL(`http://[${address}]`).hostname);

@@ -55,7 +55,3 @@ function clip(text: string, maxBytes: number): string {
   }
   return kept;
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}

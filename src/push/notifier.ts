@@ -1,10 +1,11 @@
 import { RateLimit } from "../platform/rate-limit.ts";
 import { optionalTimestamp } from "../platform/schema.ts";
+import { counted } from "../platform/text.ts";
 import type { Presence } from "../sessions/presence.ts";
 import type { Background } from "./background.ts";
 import type { Courier } from "./courier.ts";
 import type { DispatchCounts } from "./model.ts";
-import { counted, displayedText, type Notice } from "./notice.ts";
+import { displayedText, type Notice } from "./notice.ts";
 import type { Outbox } from "./outbox.ts";
 import { isQuiet } from "./preferences.ts";
 import type { Subscriptions } from "./subscriptions.ts";

@@ -2,11 +2,12 @@ import ms from "ms";
 import type { Inbox } from "../inbox/inbox.ts";
 import type { Bus } from "../platform/bus.ts";
 import type { Config } from "../platform/config/load.ts";
+import { counted } from "../platform/text.ts";
 import type { SessionRegistry } from "../sessions/registry.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Background } from "./background.ts";
 import type { Preference } from "./model.ts";
-import { counted, type Notice, sessionLink } from "./notice.ts";
+import { type Notice, sessionLink } from "./notice.ts";
 import type { Notifier } from "./notifier.ts";
 
 export type WatcherParts = {

@@ -17,7 +17,7 @@ const WAITING_PATHS =
   /\/(wait|wait-any|mcp)$|^\/api\/(assistant\/|agent-clis)|^\/api\/chats(\/[^/]+\/(messages|gate|promote))?$/;
 const IDLE_TIMEOUT_S = 30;
 
-export const MAX_SOCKETS = 4096;
+const MAX_SOCKETS = 4096;
 const MAX_SOCKET_MESSAGE_BYTES = 4 * 1024 * 1024;
 /** Viewers stop far below this. A client that passes it is asking for replies that it does not read. */
 const MAX_SOCKET_BACKLOG_BYTES = 8 * 1024 * 1024;

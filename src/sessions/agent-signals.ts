@@ -5,17 +5,17 @@ import { readSight } from "../agents/screen/reading.ts";
 import { decidingReport } from "../agents/status-report.ts";
 import type { Signals } from "../agents/verdict.ts";
 import { ForegroundWatch } from "../platform/foreground.ts";
+import type { Terminal } from "../pty/terminal.ts";
+import type { LiveScreen } from "./live-screen.ts";
 import type { DatedRequest } from "./open-dialog.ts";
-import type { Session } from "./session.ts";
+import type { KeptSignals, SessionRecord } from "./tables.ts";
 
-/** What a session's record keeps of its signals, so that they outlive the engine. */
-export type KeptSignals = {
-  hook?: { state: "working" | "ready"; name: string; at: number };
-  requests: DatedRequest[];
-  /** Reports left behind by a program that has gone. */
-  staleReports?: string;
-  /** The foreground job when there last were reports, which may end while no engine runs. */
-  reportingJob?: number;
+/** What is read of a session for its signals. */
+export type SignalSource = {
+  readonly record: SessionRecord;
+  readonly terminal: Terminal;
+  readonly screen: LiveScreen;
+  note(fields: Partial<SessionRecord>): void;
 };
 
 export type Observation = Signals & {
@@ -42,7 +42,7 @@ export class AgentSignals {
   private lastMove = { fingerprint: "", at: 0 };
 
   constructor(
-    private readonly session: Session,
+    private readonly session: SignalSource,
     private readonly catalogue: AgentCatalogue,
   ) {
     this.foreground = new ForegroundWatch(session.terminal.pid);

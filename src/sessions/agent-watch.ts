@@ -1,10 +1,9 @@
 import type { AgentCatalogue } from "../agents/catalogue.ts";
 import { type Verdict, weigh } from "../agents/verdict.ts";
 import type { Signal } from "./agent-model.ts";
-import { AgentSignals, type Observation } from "./agent-signals.ts";
+import { AgentSignals, type Observation, type SignalSource } from "./agent-signals.ts";
 import type { Activity } from "./model.ts";
 import { identify, needsPerson, type OpenDialog } from "./open-dialog.ts";
-import type { Session } from "./session.ts";
 
 /** An agent takes a moment to show that it has taken a prompt, and a wait in that moment must not find it ready. */
 const AFTER_ENTER_MS = 3000;
@@ -50,7 +49,7 @@ export class AgentWatch {
   private renewal: Timer | undefined;
 
   constructor(
-    private readonly session: Session,
+    private readonly session: SignalSource & { renewDialog(): void },
     catalogue: AgentCatalogue,
     private readonly lookAgain: () => void,
   ) {

@@ -6,16 +6,25 @@ import { retry } from "../platform/deadline.ts";
 import { messageOf, Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
 import { maskSecrets } from "../platform/mask-secrets.ts";
+import { shortened } from "../platform/text.ts";
 import type { Conversation, Replies } from "./agent-model.ts";
-import type { Session } from "./session.ts";
+import type { SignalSource } from "./agent-signals.ts";
+import type { AgentWatch } from "./agent-watch.ts";
 import type { SessionRecord } from "./tables.ts";
 
 const EXCERPT_CHARS = 400;
 const TRANSCRIPT_CATCHES_UP = { everyMs: 50, forMs: 2000 };
 
+/** What is used of a session for its conversation. */
+type AgentSession = SignalSource & {
+  readonly id: string;
+  readonly watch: AgentWatch;
+  revise(fields: Partial<SessionRecord>): void;
+};
+
 /** Links the conversation that runs in a session. An ended one is unlinked only if it is still the session's. */
 export function linkConversation(
-  session: Session,
+  session: AgentSession,
   conversation: Conversation,
   { ended, transcript }: Pick<HookEvent, "ended" | "transcript">,
 ): void {
@@ -45,14 +54,14 @@ export function transcriptFile({ conversation, transcript, homes }: TranscriptPl
 }
 
 /** The agent's last replies, whole, from its own transcript, with secrets masked. */
-export async function readReplies(session: Session, count: number): Promise<Replies> {
+export async function readReplies(session: AgentSession, count: number): Promise<Replies> {
   const { conversation } = session.record;
   if (!conversation || !adapterNamed(conversation.agent)) return { agent: null, conversation_id: null, replies: [] };
   const replies = (await unmaskedReplies(session, count)).map(({ text, at }) => ({ text: maskSecrets(text), at }));
   return { agent: conversation.agent, conversation_id: conversation.id, replies };
 }
 
-export async function unmaskedReplies(session: Session, count: number): Promise<Reply[]> {
+export async function unmaskedReplies(session: AgentSession, count: number): Promise<Reply[]> {
   const { conversation, transcript, homes } = session.record;
   const transcripts = adapterNamed(conversation?.agent)?.transcripts;
   if (!conversation || !transcripts) return [];
@@ -72,7 +81,7 @@ export async function unmaskedReplies(session: Session, count: number): Promise<
 }
 
 /** Why the agent's latest turn failed, if it did. */
-export function turnFailure({ record, watch }: Session): string | undefined {
+export function turnFailure({ record, watch }: AgentSession): string | undefined {
   const { report } = watch.observation;
   if (report?.failed) return report.message || "its turn ended in an error";
   const { conversation } = record;
@@ -82,11 +91,11 @@ export function turnFailure({ record, watch }: Session): string | undefined {
 }
 
 /** Brings the excerpt on the session's summary up to date. */
-export async function noteLastReply(session: Session, log: Log): Promise<void> {
+export async function noteLastReply(session: AgentSession, log: Log): Promise<void> {
   try {
     const text = (await readReplies(session, 1)).replies[0]?.text;
     if (text === undefined) return;
-    const lastReply = text.length > EXCERPT_CHARS ? `${text.slice(0, EXCERPT_CHARS).toWellFormed()}…` : text;
+    const lastReply = shortened(text, EXCERPT_CHARS);
     if (lastReply !== session.record.lastReply) session.revise({ lastReply });
   } catch (error) {
     log.warn({ session_id: session.id }, messageOf(error));
@@ -94,7 +103,7 @@ export async function noteLastReply(session: Session, log: Log): Promise<void> {
 }
 
 /** A CLI writes no transcript before the first prompt, and then has nothing to resume. */
-export function wasNeverSpokenTo({ record, screen }: Session): boolean {
+export function wasNeverSpokenTo({ record, screen }: AgentSession): boolean {
   const { conversation, transcript, homes, lastReply, hibernation } = record;
   const adapter = adapterNamed(conversation?.agent);
   if (!conversation || !adapter || lastReply !== null) return false;

@@ -5,7 +5,7 @@ import { INSTANCE_VARIABLE, instanceOf } from "../platform/process-tree.ts";
 import type { EnvPairs } from "./model.ts";
 
 /** Linux refuses a longer argument or environment entry. */
-export const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
+const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
 
 const WITHHELD = [
   // The engine's settings, and the identity of a session that the engine itself may have been started in.

@@ -1,24 +1,35 @@
 import type { Bus } from "../platform/bus.ts";
 import { withDeadline } from "../platform/deadline.ts";
 import { causeOf, messageOf, Refusal } from "../platform/errors.ts";
+import type { Log } from "../platform/log.ts";
 import { killTrees, type ProcessTree, terminateTrees } from "../platform/process-tree.ts";
 import { signalProcess } from "../platform/processes.ts";
 import { timestamp } from "../platform/schema.ts";
+import type { HostClient } from "../pty/host-client.ts";
 import { logEnd } from "../pty/log/segments.ts";
 import { LOST_EXIT_CODE, type Terminal } from "../pty/terminal.ts";
 import { wasNeverSpokenTo } from "./conversations.ts";
+import type { SessionCredentials } from "./credentials.ts";
 import type { Hibernation } from "./fleet-model.ts";
-import type { WakeOptions } from "./launch.ts";
+import type { Launcher, WakeOptions } from "./launch.ts";
 import { lastNonBlank } from "./prompts.ts";
-import type { RegistryParts } from "./registry.ts";
 import type { Session } from "./session.ts";
 import type { SessionStart } from "./starts.ts";
+import type { SessionStore } from "./store.ts";
 import type { SessionRecord } from "./tables.ts";
 
 const GRACE_MS = 5000;
 const WAKE_FAILS_WITHIN_MS = 60_000;
 const MAX_REASON_CHARS = 500;
 const LINES_OF_A_FAILURE = 3;
+
+export type HibernatorParts = {
+  store: SessionStore;
+  host: HostClient;
+  launcher: Launcher;
+  credentials: SessionCredentials;
+  log: Log;
+};
 
 export type HibernateOptions = Pick<Hibernation, "trigger" | "reason"> & {
   allowShell?: boolean;
@@ -36,7 +47,7 @@ export class Hibernator {
   private readonly changing = new Map<string, Promise<unknown>>();
 
   constructor(
-    private readonly parts: RegistryParts,
+    private readonly parts: HibernatorParts,
     private readonly starts: Bus<SessionStart>,
   ) {}
 

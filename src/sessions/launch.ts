@@ -21,7 +21,7 @@ import type { SessionRecord } from "./tables.ts";
 import { findTemplate, matchTemplate, sessionTemplates } from "./templates.ts";
 import type { MadeWorktree } from "./worktree-model.ts";
 
-export const SESSION_ID_VARIABLE = "VOGT_ENGINE_SESSION_ID";
+const SESSION_ID_VARIABLE = "VOGT_ENGINE_SESSION_ID";
 
 const DEFAULT_COLS = 120;
 const DEFAULT_ROWS = 40;

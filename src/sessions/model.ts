@@ -10,7 +10,7 @@ export const MAX_COLS = 1000;
 export const MAX_ROWS = 500;
 export const MAX_NAME_BYTES = 256;
 export const MAX_INPUT_BYTES = 64 * 1024;
-export const MAX_SCROLLBACK_BYTES = 64 * 1024 * 1024;
+const MAX_SCROLLBACK_BYTES = 64 * 1024 * 1024;
 
 export const Cols = Type.Integer({ minimum: MIN_COLS, maximum: MAX_COLS });
 export const Rows = Type.Integer({ minimum: 1, maximum: MAX_ROWS });

@@ -3,6 +3,7 @@ import type { PermissionRequest } from "../agents/adapter.ts";
 import type { Dialog } from "../agents/screen/dialogs.ts";
 import { COUNTDOWN } from "../agents/screen/rules.ts";
 import { timestamp } from "../platform/schema.ts";
+import { shortened } from "../platform/text.ts";
 import { type Approval, MAX_EXCERPT_CHARS } from "./agent-model.ts";
 
 /** A hook's request, with the time at which the hook ran. */
@@ -93,8 +94,7 @@ export function approvalOf({ id, question, detail, kind, options, detectedAt, de
   return {
     id,
     question,
-    command_excerpt:
-      detail.length > MAX_EXCERPT_CHARS ? `${detail.slice(0, MAX_EXCERPT_CHARS).toWellFormed()}…` : detail,
+    command_excerpt: shortened(detail, MAX_EXCERPT_CHARS),
     kind,
     options: options.length > 0 ? options : undefined,
     detected_at: timestamp(detectedAt),

@@ -3,21 +3,18 @@ import { type Caller, requirePersonOrCore } from "../platform/access.ts";
 import { Bus } from "../platform/bus.ts";
 import type { Config } from "../platform/config/load.ts";
 import { messageOf, Refusal } from "../platform/errors.ts";
-import type { Log } from "../platform/log.ts";
 import { killTrees } from "../platform/process-tree.ts";
 import { signalProcess } from "../platform/processes.ts";
 import { timestamp } from "../platform/schema.ts";
-import type { HostClient } from "../pty/host-client.ts";
 import { LOST_EXIT_CODE, type Terminal } from "../pty/terminal.ts";
 import type { LaunchSpec } from "./agent-launch.ts";
-import { Hibernator, outlivesItsProcess } from "./hibernation.ts";
-import { type Launcher, sessionName } from "./launch.ts";
+import { Hibernator, type HibernatorParts, outlivesItsProcess } from "./hibernation.ts";
+import { sessionName } from "./launch.ts";
 import { MAX_NAME_BYTES, type SessionEvent, type SessionSpec } from "./model.ts";
 import { type Policy, policyOf } from "./policy.ts";
 import { Reclaimer } from "./reclaimer.ts";
 import { Session, type SessionContext } from "./session.ts";
 import type { SessionStart } from "./starts.ts";
-import type { SessionStore } from "./store.ts";
 import type { SessionRecord } from "./tables.ts";
 import type { MadeWorktree, WorktreeMaker } from "./worktree-model.ts";
 
@@ -31,24 +28,7 @@ export const SHUTDOWNS = { signal: "the engine's shutdown", command: "vogt-engin
 
 export type StopOptions = { by: string; reason?: string };
 
-/** The credentials that a session holds for as long as it runs. */
-export type SessionCredentials = {
-  /** Gives them as environment variables. */
-  issue(sessionId: string, hasOwnToken: boolean): Promise<Record<string, string>>;
-  revoke(sessionId: string): void;
-  revokeAllBut(isLive: (sessionId: string) => boolean): void;
-};
-
-export type RegistryParts = {
-  config: Config;
-  store: SessionStore;
-  host: HostClient;
-  launcher: Launcher;
-  catalogue: AgentCatalogue;
-  credentials: SessionCredentials;
-  worktrees: WorktreeMaker;
-  log: Log;
-};
+type RegistryParts = HibernatorParts & { config: Config; catalogue: AgentCatalogue; worktrees: WorktreeMaker };
 
 /** Every session that has not been deleted, live or ended. */
 export class SessionRegistry {

@@ -2,13 +2,22 @@ import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { SizeMark } from "../pty/protocol.ts";
 import type { AgentLaunch } from "./agent-launch.ts";
 import type { Blocked, Conversation, Role } from "./agent-model.ts";
-import type { KeptSignals } from "./agent-signals.ts";
 import type { AutopilotState, BudgetState, Hibernation, TaskLink } from "./fleet-model.ts";
 import type { Activity, EnvPairs, StopRequest } from "./model.ts";
-import type { OpenDialog } from "./open-dialog.ts";
+import type { DatedRequest, OpenDialog } from "./open-dialog.ts";
 import type { Policy } from "./policy.ts";
 import type { Economics } from "./usage-model.ts";
 import type { Worktree } from "./worktree-model.ts";
+
+/** What a session's record keeps of its signals, so that they outlive the engine. */
+export type KeptSignals = {
+  hook?: { state: "working" | "ready"; name: string; at: number };
+  requests: DatedRequest[];
+  /** Reports left behind by a program that has gone. */
+  staleReports?: string;
+  /** The foreground job when there last were reports, which may end while no engine runs. */
+  reportingJob?: number;
+};
 
 /** Times are epoch milliseconds. */
 export const sessions = sqliteTable("sessions", {

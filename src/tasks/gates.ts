@@ -10,7 +10,7 @@ import { type GateRecord, NO_SESSION } from "./run-model.ts";
 
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 const AUTO_APPROVE = "auto-approve";
-export const ENGINE_ACTOR = "engine";
+const ENGINE_ACTOR = "engine";
 
 export type Answerer = { actor: string; reason?: string };
 

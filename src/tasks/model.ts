@@ -7,8 +7,8 @@ import { GateOption, TaskRun, TRIGGER_KINDS } from "./run-model.ts";
 
 export const MAX_NAME_CHARS = 200;
 export const MAX_TEXT_CHARS = 256 * 1024;
-export const MAX_CONCURRENCY = 64;
-export const MAX_OUTPUT_RETRIES = 10;
+const MAX_CONCURRENCY = 64;
+const MAX_OUTPUT_RETRIES = 10;
 const MINUTES_IN_A_YEAR = 525_600;
 const WEEK_MS = 604_800_000;
 

@@ -13,7 +13,7 @@ export const TRIGGER_KINDS = [
 /** The `session_id` of a run that has no terminal. */
 export const NO_SESSION = "00000000-0000-0000-0000-000000000000";
 
-export const MAX_TYPED_CHARS = 16_000;
+const MAX_TYPED_CHARS = 16_000;
 
 const Text = Type.Optional(Type.String());
 const Count = Type.Optional(Type.Integer());

@@ -91,7 +91,7 @@ export type HistoryPage = Static<typeof HistoryPage>;
 
 const Base64 = Type.String({ contentEncoding: "base64" });
 const ShortText = Type.String({ minLength: 1, maxLength: 255 });
-export const IMAGE_TYPES = ["image/jpeg", "image/png", "image/gif", "image/webp", "image/bmp"] as const;
+const IMAGE_TYPES = ["image/jpeg", "image/png", "image/gif", "image/webp", "image/bmp"] as const;
 
 export const CreateTurn = Type.Object(
   {

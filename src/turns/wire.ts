@@ -1,4 +1,5 @@
 import { optionalTimestamp, timestamp } from "../platform/schema.ts";
+import { shortened } from "../platform/text.ts";
 import { ACTIVE_STATUSES, type HumanRequest, type Session, type Turn, type TurnStatus } from "./model.ts";
 import type { RequestRow, SessionRow, TurnRow } from "./tables.ts";
 
@@ -15,8 +16,7 @@ export function isActive(status: TurnStatus): boolean {
 
 /** Text for an event or a result. */
 export function cut(whole: string, maxChars: number = MAX_TEXT_CHARS): { text: string; truncated: boolean } {
-  const truncated = whole.length > maxChars;
-  return { text: truncated ? `${whole.slice(0, maxChars).toWellFormed()}…` : whole, truncated };
+  return { text: shortened(whole, maxChars), truncated: whole.length > maxChars };
 }
 
 /** As many of the first items as one reply may hold, and at least one. Those after them are never made. */

@@ -10,11 +10,11 @@ import { calling, running } from "./turns.ts";
 
 const JSON_BODY = { headers: { "content-type": "application/json" } };
 
-export const CART = `export function total(items) {
+const CART = `export function total(items) {
   return items.reduce((sum, item) => sum + item.price, 0);
 }
 `;
-export const MENDED_CART = CART.replace("item.price", "item.price * item.quantity");
+const MENDED_CART = CART.replace("item.price", "item.price * item.quantity");
 
 /** Three small repositories. `mark` is added to a file's name, a branch's and a commit's. */
 export function makeRepositories({ workspace }: TestEngine, mark = "") {

@@ -50,7 +50,7 @@ function verifiedClaims(jwt: string, algorithm: string, key) {
 }
 
 /** RFC 8291's key derivation and RFC 8188's single record. */
-export function decrypt(message: Buffer, browserKeys, authSecret: Buffer) {
+function decrypt(message: Buffer, browserKeys, authSecret: Buffer) {
   const salt = message.subarray(0, 16);
   const keyEnd = 21 + message[20];
   const [senderKey, record] = [message.subarray(21, keyEnd), message.subarray(keyEnd)];

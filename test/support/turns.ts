@@ -91,7 +91,7 @@ function closed(schema) {
 }
 
 /** A client of /v1 that checks every reply against the contract. */
-export class V1 {
+class V1 {
   constructor(
     readonly api: Api,
     private readonly contract: Contract,

@@ -2,6 +2,7 @@ import type { JSX } from "@solidjs/web";
 import { Ban, Check, CircleAlert, type IconNode, Mic, TimerOff, Wrench } from "lucide";
 import { createMemo, For, Show, useContext } from "solid-js";
 import type { ActionOutcome, SessionRef, TranscriptEntry } from "../../src/assistant/model.ts";
+import { counted } from "../../src/platform/text.ts";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { CopyButton } from "../conversation/copy-button.tsx";
 import { Markdown } from "../conversation/markdown.tsx";
@@ -14,7 +15,6 @@ import { Age } from "../ui/age.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Notice } from "../ui/states.tsx";
 import { StatusDot, type Tone } from "../ui/status.tsx";
-import { counted } from "../usage/figures.ts";
 
 const VERDICTS: Record<ActionOutcome["status"], { icon: IconNode; tone: Tone; words: string }> = {
   approved: { icon: Check, tone: "success", words: "Approved" },

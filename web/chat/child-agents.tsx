@@ -1,10 +1,10 @@
 import type { JSX } from "@solidjs/web";
 import { createEffect, createSignal, For, Show, useContext } from "solid-js";
+import { counted } from "../../src/platform/text.ts";
 import type { Agent } from "../../src/turns/model.ts";
 import { Fold, StepNote, TOOL_STATES } from "../conversation/steps.tsx";
 import { EngineContext } from "../engine/engine.ts";
 import { oneAtATime } from "../engine/one-at-a-time.ts";
-import { counted } from "../usage/figures.ts";
 import { toolLabel } from "./agent-tool.tsx";
 
 type ChildStep = { state: string; title: string; detail: string | null };

@@ -1,6 +1,7 @@
 import type { JSX } from "@solidjs/web";
 import { MessageSquare, X } from "lucide";
 import { createSignal, For, Show, untrack, useContext } from "solid-js";
+import { counted } from "../../src/platform/text.ts";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { Button, IconButton } from "../ui/button.tsx";
@@ -12,7 +13,6 @@ import { Notice } from "../ui/states.tsx";
 import type { Fields } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
 import { type Comments, isOnSameLine, type Place, placeOf, promptOf } from "./comments.ts";
-import { counted } from "./files.ts";
 import "./comment-dialogs.css";
 
 export function submitOnModEnter(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void {

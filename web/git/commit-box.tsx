@@ -1,5 +1,6 @@
 import type { JSX } from "@solidjs/web";
 import { Show, useContext } from "solid-js";
+import { counted } from "../../src/platform/text.ts";
 import { createDraft } from "../engine/draft.ts";
 import { Button } from "../ui/button.tsx";
 import { TextAreaField } from "../ui/field.tsx";
@@ -8,7 +9,6 @@ import { createSubmission } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
 import { CheckoutContext } from "./checkout.ts";
 import { submitOnModEnter } from "./comment-dialogs.tsx";
-import { counted } from "./files.ts";
 import "./commit-box.css";
 
 export function CommitBox(props: { staged: number }): JSX.Element {

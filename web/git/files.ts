@@ -46,7 +46,3 @@ export function sidesOf({ group, path, from, letter }: ChangedFile): Record<stri
   if (group === "staged") return { path, from, staged: "true" };
   return { path, from, against: group === "base" ? "base" : letter === "U" ? "head" : "index" };
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}

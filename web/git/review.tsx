@@ -3,6 +3,7 @@ import type { JSX } from "@solidjs/web";
 import { CircleCheck, FileDiff } from "lucide";
 import { createMemo, For, Match, Show, Switch, untrack, useContext } from "solid-js";
 import type { BranchChanges, GitStatus, LogEntry } from "../../src/git/model.ts";
+import { counted } from "../../src/platform/text.ts";
 import { Answered } from "../engine/query.tsx";
 import { Age } from "../ui/age.tsx";
 import { EmptyState, Notice } from "../ui/states.tsx";
@@ -11,7 +12,7 @@ import type { Comments } from "./comments.ts";
 import { CommitBox } from "./commit-box.tsx";
 import { DiffPane } from "./diff-pane.tsx";
 import { FileList } from "./file-list.tsx";
-import { type ChangedFile, counted, filesIn, filesSince, sidesOf } from "./files.ts";
+import { type ChangedFile, filesIn, filesSince, sidesOf } from "./files.ts";
 import { type ChangesQuery, changesPath } from "./links.ts";
 
 /** The lists on one side and a diff on the other. A phone shows one of the two. */

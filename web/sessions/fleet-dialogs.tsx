@@ -6,7 +6,7 @@ import { TextField } from "../ui/field.tsx";
 import { Notice } from "../ui/states.tsx";
 import type { Fields } from "../ui/submission.ts";
 import { budgetUse } from "../usage/figures.ts";
-import type { SessionDialogProps } from "./session-dialogs.tsx";
+import type { SessionDialogProps } from "./dialog-props.ts";
 import { BudgetFields, budgetFrom } from "./unattended-fields.tsx";
 
 const LEVELS = {

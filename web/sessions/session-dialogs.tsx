@@ -11,6 +11,7 @@ import { type Choice, ChoiceField } from "../ui/choice-field.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { TextField } from "../ui/field.tsx";
 import { WorkspaceContext } from "../workspace/workspace.ts";
+import type { SessionDialogProps } from "./dialog-props.ts";
 import { BudgetDialog, HibernateDialog, WakeDialog } from "./fleet-dialogs.tsx";
 import { NewSessionDialog } from "./new-session-dialog.tsx";
 
@@ -36,7 +37,6 @@ type Request = { engine?: Engine } & (
   | { kind: "create"; cwd?: string }
   | { kind: SessionAction; session: SessionSummary }
 );
-export type SessionDialogProps = { session: SessionSummary; onClose: () => void };
 
 export const SessionDialogsContext = createContext<{ open(request: Request): void }>();
 

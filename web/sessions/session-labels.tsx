@@ -1,3 +1,4 @@
+import { counted } from "../../src/platform/text.ts";
 import "./session-labels.css";
 import type { JSX } from "@solidjs/web";
 import {
@@ -21,7 +22,7 @@ import { isAsleep } from "../engine/sessions.ts";
 import { taskRoute } from "../tasks/links.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Badge, StatusDot, type Tone } from "../ui/status.tsx";
-import { budgetUse, counted } from "../usage/figures.ts";
+import { budgetUse } from "../usage/figures.ts";
 
 type Standing = { label: string; tone: Tone };
 

@@ -1,5 +1,6 @@
 import type { JSX } from "@solidjs/web";
 import { useContext } from "solid-js";
+import { counted } from "../../src/platform/text.ts";
 import type { OperationalStatus } from "../../src/server/status-model.ts";
 import type { ArtifactCleanup } from "../../src/tasks/model.ts";
 import { EngineContext } from "../engine/engine.ts";
@@ -8,7 +9,7 @@ import { Dialog } from "../ui/dialog.tsx";
 import { TextField } from "../ui/field.tsx";
 import type { Fields } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
-import { counted, memorySize } from "../usage/figures.ts";
+import { memorySize } from "../usage/figures.ts";
 
 export function CleanupDialog(props: { onClose: () => void }): JSX.Element {
   const { client } = useContext(EngineContext);

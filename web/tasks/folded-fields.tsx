@@ -1,10 +1,10 @@
 import type { JSX } from "@solidjs/web";
 import { ChevronRight } from "lucide";
 import { Show, useContext } from "solid-js";
+import { counted } from "../../src/platform/text.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Notice } from "../ui/states.tsx";
-import { counted } from "../usage/figures.ts";
 import { GateFields, TriggerFields, VariableFields } from "./list-fields.tsx";
 import { Choice, Line, Lines, TaskFormContext, Tick } from "./task-form.tsx";
 

@@ -1,3 +1,4 @@
+import { counted } from "../../src/platform/text.ts";
 import "./run.css";
 import type { JSX } from "@solidjs/web";
 import { ChevronRight, ExternalLink, FileDiff, History, type IconNode, Inbox, SquareTerminal } from "lucide";
@@ -8,7 +9,6 @@ import { EngineContext } from "../engine/engine.ts";
 import { changesPath } from "../git/links.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Notice } from "../ui/states.tsx";
-import { counted } from "../usage/figures.ts";
 import { Fact } from "./fact.tsx";
 import { OpenGate, SteerBar, StopButton } from "./run-controls.tsx";
 import { isRunning, openGate, RunBadge, Stopwatch, When } from "./task-labels.tsx";

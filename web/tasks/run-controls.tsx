@@ -2,6 +2,7 @@ import type { JSX } from "@solidjs/web";
 import { CircleStop } from "lucide";
 import { createMemo, createSignal, Show, useContext } from "solid-js";
 import type { InboxOption } from "../../src/inbox/model.ts";
+import { counted } from "../../src/platform/text.ts";
 import type { GateRecord, TaskRun } from "../../src/tasks/run-model.ts";
 import { createDraft } from "../engine/draft.ts";
 import { EngineContext } from "../engine/engine.ts";
@@ -16,7 +17,6 @@ import { Dialog } from "../ui/dialog.tsx";
 import { CheckField } from "../ui/field.tsx";
 import { Notice } from "../ui/states.tsx";
 import { messageOf } from "../ui/submission.ts";
-import { counted } from "../usage/figures.ts";
 import { taskPath } from "./links.ts";
 import { isRunning, openGate } from "./task-labels.tsx";
 

@@ -1,3 +1,4 @@
+import { counted } from "../../src/platform/text.ts";
 import "./tasks.css";
 import { useNavigate, useParams } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
@@ -11,7 +12,6 @@ import { Icon } from "../ui/icon.tsx";
 import { Page } from "../ui/page.tsx";
 import { Notice } from "../ui/states.tsx";
 import { Badge } from "../ui/status.tsx";
-import { counted } from "../usage/figures.ts";
 import { Fact } from "./fact.tsx";
 import { taskPath, taskRoute } from "./links.ts";
 import { createLiveQuery } from "./live-query.ts";

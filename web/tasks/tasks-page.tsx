@@ -1,3 +1,4 @@
+import { counted } from "../../src/platform/text.ts";
 import "./tasks.css";
 import type { JSX } from "@solidjs/web";
 import { BrushCleaning, CalendarClock, Plus } from "lucide";
@@ -9,7 +10,6 @@ import { Icon } from "../ui/icon.tsx";
 import { Page } from "../ui/page.tsx";
 import { EmptyState, ErrorState, LoadingState } from "../ui/states.tsx";
 import { Badge, StatusDot } from "../ui/status.tsx";
-import { counted } from "../usage/figures.ts";
 import { CleanupDialog } from "./cleanup-dialog.tsx";
 import { taskRoute } from "./links.ts";
 import { createLiveQuery } from "./live-query.ts";

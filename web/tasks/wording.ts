@@ -1,8 +1,8 @@
 import cronstrue from "cronstrue";
 import { quote } from "shlex";
+import { counted } from "../../src/platform/text.ts";
 import type { AgentTask, Schedule, Trigger } from "../../src/tasks/model.ts";
 import type { Cost } from "../../src/tasks/run-model.ts";
-import { counted } from "../usage/figures.ts";
 
 export const UNIT_MINUTES = { day: 1440, hour: 60, minute: 1 };
 export type Unit = keyof typeof UNIT_MINUTES;

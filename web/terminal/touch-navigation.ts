@@ -1,8 +1,17 @@
+import type { Terminal } from "@xterm/xterm";
 import type { GestureListener, Point } from "./gestures.ts";
-import type { View } from "./view.ts";
 
 /** Programs scroll from one to five lines for a turn of the wheel. */
 const ROWS_PER_TURN = 2;
+
+type Navigable = {
+  readonly element: HTMLElement;
+  readonly terminal: Terminal;
+  readonly cell: { height: number };
+  readonly fontSize: number;
+  allowedFontSize(px: number): number;
+  zoomTo(px: number): void;
+};
 
 /** Moves about a view by touch: a drag pans the pane to its edge and then scrolls, and a pinch zooms. */
 export class TouchNavigation implements GestureListener {
@@ -10,7 +19,7 @@ export class TouchNavigation implements GestureListener {
   turningWheel = false;
   private leftOverPx = 0;
 
-  constructor(private readonly view: View) {}
+  constructor(private readonly view: Navigable) {}
 
   drag(by: Point, at: Point): void {
     const { element, terminal } = this.view;

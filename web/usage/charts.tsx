@@ -1,9 +1,9 @@
+import { counted } from "../../src/platform/text.ts";
 import "./charts.css";
 import type { JSX } from "@solidjs/web";
 import { createMemo, createSignal, For, Show } from "solid-js";
 import { tokenCount } from "../../src/economics/wording.ts";
 import type { Economics } from "../../src/sessions/usage-model.ts";
-import { counted } from "./figures.ts";
 import { ceilingOver, KINDS, type Kind, type Period, sumOf, type Timeline } from "./periods.ts";
 
 const MINUTE_MS = 60_000;

@@ -1,13 +1,10 @@
 import bytes from "bytes";
 import { tokenCount } from "../../src/economics/wording.ts";
+import { counted } from "../../src/platform/text.ts";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 
 export function memorySize(size: number): string {
   return bytes.format(size, { unitSeparator: " ", decimalPlaces: size < 2 ** 30 ? 0 : 1 }) ?? "";
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** Each limit of a session's budget, and how much of it is used. */

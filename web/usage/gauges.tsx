@@ -1,3 +1,4 @@
+import { counted } from "../../src/platform/text.ts";
 import "./gauges.css";
 import type { JSX } from "@solidjs/web";
 import { ChartColumn, Cpu, MemoryStick, TriangleAlert } from "lucide";
@@ -6,7 +7,7 @@ import { budgetLine, tokenCount } from "../../src/economics/wording.ts";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import type { Economics, Resources } from "../../src/sessions/usage-model.ts";
 import { Icon } from "../ui/icon.tsx";
-import { counted, memorySize } from "./figures.ts";
+import { memorySize } from "./figures.ts";
 
 export function usagePath(id: string): string {
   return `/usage/${id}`;

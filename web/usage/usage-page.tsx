@@ -1,3 +1,4 @@
+import { counted } from "../../src/platform/text.ts";
 import "./usage.css";
 import { useParams } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
@@ -19,7 +20,7 @@ import { Page } from "../ui/page.tsx";
 import { RecordList, RecordRow } from "../ui/panel.tsx";
 import { EmptyState, Notice } from "../ui/states.tsx";
 import { Charts } from "./charts.tsx";
-import { budgetUse, counted, memorySize } from "./figures.ts";
+import { budgetUse, memorySize } from "./figures.ts";
 import { KINDS, sumOf, timelineOf } from "./periods.ts";
 
 type Figure = { label: string; value: string; note?: string };

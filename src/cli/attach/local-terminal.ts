@@ -1,6 +1,7 @@
 import { CommandError } from "../../platform/errors.ts";
 import type { Size } from "../../screen/emulator.ts";
 import { MAX_COLS, MAX_ROWS, MIN_COLS } from "../../sessions/model.ts";
+import { printExactly } from "../output.ts";
 
 const SAVE_TITLE = "\x1b[22;0t";
 const RESTORE_TITLE = "\x1b[23;0t";
@@ -99,5 +100,5 @@ function unwind(stack: KeyboardStack): string {
 }
 
 function emit(text: string): Promise<void> {
-  return new Promise((resolve) => process.stdout.write(Buffer.from(text, "latin1"), () => resolve()));
+  return printExactly(Buffer.from(text, "latin1"));
 }

@@ -11,7 +11,7 @@ import { missingSecret } from "../../secrets/helper/store.ts";
 import type { Grant } from "../../secrets/model.ts";
 import { examples, jsonOption, type Register } from "../command.ts";
 import { EXIT, exitCodeOfStatus, usageError } from "../exit-codes.ts";
-import { type JsonFlag, print, printable, report, table } from "../output.ts";
+import { type JsonFlag, print, printable, printExactly, report, table } from "../output.ts";
 import { openStore, readValue } from "../secret-store.ts";
 
 const VERBOSE = ["-v, --verbose", "show what a failing helper said, which may hold the value"] as const;
@@ -43,7 +43,7 @@ function sessionCommands(group: Command): void {
     .argument("<var>")
     .option(...VERBOSE)
     .action(async (name: string, flags: VerboseFlag) =>
-      printBytes(await worded(askBroker("POST", `fetch/${variable(name)}`), flags)),
+      printExactly(await worded(askBroker("POST", `fetch/${variable(name)}`), flags)),
     );
 
   group
@@ -116,7 +116,7 @@ function helperCommands(group: Command): void {
       const entry = declared(config, name);
       const value = store.read(entry);
       if (!value) throw new CommandError(missingSecret(entry), EXIT.notFound);
-      await printBytes(value);
+      await printExactly(value);
     });
 
   group
@@ -158,8 +158,4 @@ async function worded<Result>(asking: Promise<Result>, flags?: VerboseFlag): Pro
     const exitCode = status === 502 ? EXIT.failed : status ? exitCodeOfStatus(status) : EXIT.unreachable;
     throw new CommandError(printable(flags?.verbose ? whole : message + hint), exitCode);
   }
-}
-
-function printBytes(value: Buffer): Promise<void> {
-  return new Promise((resolve) => process.stdout.write(value, () => resolve()));
 }

@@ -6,6 +6,7 @@ import { CommandError, messageOf } from "../../platform/errors.ts";
 import { createLog } from "../../platform/log.ts";
 import { signalProcess } from "../../platform/processes.ts";
 import type { StatePaths } from "../../platform/state-paths.ts";
+import { counted } from "../../platform/text.ts";
 import { createCore } from "../../server/core.ts";
 import { SHUTDOWNS } from "../../sessions/registry.ts";
 import { EXIT } from "../exit-codes.ts";
@@ -45,7 +46,7 @@ export async function stop(flags: ConfigFlags): Promise<void> {
   if (!hostEnded) throw new CommandError(`the PTY host did not exit; see ${paths.hostLog}`);
   const engine = signalled.size > 0 ? "Stopped the engine" : "No engine was running";
   console.log(
-    `${engine}; ended ${running} ${running === 1 ? "session" : "sessions"}${hibernated > 0 ? `, and hibernated ${hibernated}` : ""}.`,
+    `${engine}; ended ${counted(running, "session")}${hibernated > 0 ? `, and hibernated ${hibernated}` : ""}.`,
   );
 }
 

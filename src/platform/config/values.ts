@@ -170,7 +170,7 @@ export const contactUrl: Parse<string> = (raw) => {
   throw new Error("expected a mailto: address or an https URL");
 };
 
-export const MIN_TOKEN_LENGTH = 16;
+const MIN_TOKEN_LENGTH = 16;
 
 export const token: Parse<string> = (raw) => {
   const value = text(raw);

@@ -1,6 +1,7 @@
 import { Value } from "@sinclair/typebox/value";
 import { maskSecrets } from "../../platform/mask-secrets.ts";
 import { timestamp } from "../../platform/schema.ts";
+import { shortened } from "../../platform/text.ts";
 import type { Run } from "../run.ts";
 import { Cost, type Finding } from "../run-model.ts";
 
@@ -33,7 +34,7 @@ export function readLines(run: Run, lines: string[], at: number): boolean {
 
 export function excerptOf(text: string): string {
   const masked = maskSecrets(text);
-  return masked.length > MAX_FINDING_CHARS ? `${masked.slice(0, MAX_FINDING_CHARS).toWellFormed()}…` : masked;
+  return shortened(masked, MAX_FINDING_CHARS);
 }
 
 function textAfter(phrase: string, line: string): string | undefined {
