@@ -1,6 +1,7 @@
 import { argumentsImpliedBy } from "./cli/aliases.ts";
 import { serveApart } from "./platform/apart.ts";
 import { CommandError, Refusal } from "./platform/errors.ts";
+import { machineFaultOf } from "./platform/machine-faults.ts";
 
 async function main([subcommand, argument, more]: string[]): Promise<void> {
   // The host lives for weeks, so it loads nothing of the rest.
@@ -24,6 +25,7 @@ async function main([subcommand, argument, more]: string[]): Promise<void> {
 process.argv.splice(2, 0, ...argumentsImpliedBy(process.argv0));
 main(process.argv.slice(2)).catch((error) => {
   const expected = error instanceof CommandError || error instanceof Refusal;
-  console.error("vogt-engine:", expected ? error.message : error);
+  const fault = machineFaultOf(error);
+  console.error("vogt-engine:", expected ? error.message : fault ? `${fault} (${error.message})` : error);
   process.exit(error instanceof CommandError ? error.exitCode : 1);
 });

@@ -225,7 +225,7 @@ test("401, 403, 502 and 503 stay distinct, and the engine works on, while the co
   const told = [(await unchecked.json()).error, (await unanswered.json()).error.message, JSON.stringify(checks)];
   expect(told[0]).toStartWith("vogt-core is unavailable, so this credential cannot be checked: ");
   expect(told.join()).not.toContain(new URL(away.url).port);
-  expect([ok, ...checks.slice(3).map((check) => check.ok)]).toEqual([true, false, false, true]);
+  expect([ok, ...checks.slice(3, 6).map((check) => check.ok)]).toEqual([true, false, false, true]);
   expect((await identityOf((await sessionCredentials(door)).own)).kind).toBe("agent");
 
   away.start();

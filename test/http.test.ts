@@ -17,7 +17,7 @@ describe("the engine's own routes", () => {
   test("health, readiness and config need no bearer", async () => {
     expect(await stranger.get("/healthz")).toEqual({ ok: true });
     const { checks, ...verdict } = await stranger.get("/readyz");
-    expect([verdict, checks.length]).toEqual([{ ok: true, ready: true }, 6]);
+    expect([verdict, checks.length]).toEqual([{ ok: true, ready: true }, 10]);
     const config = await stranger.get("/api/config");
     expect([...Value.Errors(PublicConfig, config)]).toEqual([]);
     expect(config.session_templates.map(({ name }) => name)).toContain("Shell");

@@ -49,13 +49,8 @@ export class Archive {
   }
 
   start(): void {
-    try {
-      for (const session of this.parts.registry.list()) this.record(session);
-      this.closeOutLost();
-    } catch (error) {
-      this.parts.log.error({ err: error }, "could not bring history up to date");
-    }
-    this.index.schedule();
+    this.catchUp();
+    this.parts.database.$client.onFault((fault) => fault || this.catchUp());
     this.retain();
     const timer = setInterval(() => this.retain(), HOUR_MS).unref();
     this.lifetime.addEventListener("abort", () => clearInterval(timer));
@@ -122,6 +117,16 @@ export class Archive {
       log_bytes: live.reduce((total, size) => total + size, bytes),
       db_bytes: sizeOf(paths.historyIndex) + sizeOf(`${paths.historyIndex}-wal`),
     };
+  }
+
+  private catchUp(): void {
+    try {
+      for (const session of this.parts.registry.list()) this.record(session);
+      this.closeOutLost();
+    } catch (error) {
+      this.parts.log.error({ err: error }, "could not bring history up to date");
+    }
+    this.index.schedule();
   }
 
   private follow(event: SessionEvent, session: Session): void {

@@ -27,13 +27,15 @@ export class SearchIndex {
   private readonly indexedTo = new WeakMap<Session, number>();
   private timer: Timer | undefined;
   private working = false;
+  /** Made good later, so that the engine starts with a database that cannot be written. */
+  private isMissing: boolean;
 
   constructor(
     private readonly parts: Parts,
     private readonly lifetime: AbortSignal,
   ) {
     this.indexer = new IndexerProcess(parts.paths.historyIndex);
-    if (!existsSync(parts.paths.historyIndex)) parts.store.indexAllAgain();
+    this.isMissing = !existsSync(parts.paths.historyIndex);
     lifetime.addEventListener("abort", () => {
       clearTimeout(this.timer);
       this.indexer.release();
@@ -54,6 +56,8 @@ export class SearchIndex {
   async catchUp(): Promise<boolean> {
     const { store, registry, log } = this.parts;
     try {
+      if (this.isMissing) store.indexAllAgain();
+      this.isMissing = false;
       const printed = registry.list().filter((one) => one.alive && one.terminal.end > (this.indexedTo.get(one) ?? 0));
       const due = [...printed.map(({ id }) => id), ...store.withChore("forget"), ...store.withChore("index")];
       return (await Promise.all(due.map((id) => this.enqueue(id)))).every(Boolean);

@@ -1,6 +1,7 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, Refusal } from "./errors.ts";
+import { machineFaultOf } from "./machine-faults.ts";
 
 /** Replaces a private file so that a reader, or a crash, finds the old content or the new. */
 export function writeFileAtomic(path: string, content: string | Uint8Array, mode: number = 0o600): void {
@@ -21,6 +22,6 @@ export function writePrivate(path: string, content: string): string {
     writeFileAtomic(path, content);
     return path;
   } catch (error) {
-    throw new Refusal("io", `could not write ${path}: ${messageOf(error)}`);
+    throw new Refusal("io", `could not write ${path}: ${machineFaultOf(error) ?? messageOf(error)}`);
   }
 }

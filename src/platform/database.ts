@@ -7,19 +7,20 @@ import { readMigrationFiles } from "drizzle-orm/migrator";
 import { MIGRATIONS_DIR, VERSION } from "./build-info.ts";
 import { EXIT_BAD_CONFIG } from "./config/load.ts";
 import { CommandError, messageOf } from "./errors.ts";
+import { DATABASE_DAMAGED, machineFaultOf } from "./machine-faults.ts";
+import { BUSY_TIMEOUT, WatchedSqlite } from "./watched-sqlite.ts";
 
-export type Database = BunSQLiteDatabase & { $client: Sqlite };
+export type Database = BunSQLiteDatabase & { $client: WatchedSqlite };
 
 const MIGRATIONS = { migrationsFolder: MIGRATIONS_DIR };
 const COPIES_KEPT = 3;
-const BUSY_TIMEOUT = "PRAGMA busy_timeout = 250";
 
 export function openDatabase(path: string): Database {
   try {
     // SQLite gives its WAL files the mode of the database file.
     closeSync(openSync(path, "a", 0o600));
     checkVersion(path);
-    const sqlite = new Sqlite(path, { strict: true });
+    const sqlite = new WatchedSqlite(path, { strict: true });
     sqlite.run(BUSY_TIMEOUT);
     sqlite.run("PRAGMA journal_mode = WAL");
     // In WAL mode this survives a killed process; only a power cut can cost the last commits.
@@ -30,8 +31,15 @@ export function openDatabase(path: string): Database {
     return database;
   } catch (error) {
     if (error instanceof CommandError) throw error;
-    throw new CommandError(`cannot open the database ${path}: ${messageOf(error)}`);
+    throw new CommandError(`cannot open the database ${path}: ${machineFaultOf(error) ?? messageOf(error)}`);
   }
+}
+
+/** Reads every page, and throws if one is damaged. */
+export function verifyDatabase(path: string): void {
+  using sqlite = new Sqlite(path, { readonly: true });
+  sqlite.run(BUSY_TIMEOUT);
+  if (sqlite.query("PRAGMA quick_check(1)").values()[0]?.[0] !== "ok") throw new Error(DATABASE_DAMAGED);
 }
 
 /** One moment of the database, as a private file that appears whole or not at all. */

@@ -16,6 +16,7 @@ const PRUNE_EVERY = 256;
 export class Journal<Value> {
   readonly appended: Bus<JournalEntry<Value>>;
   private entries: JournalEntry<Value>[];
+  private storedSeq: number;
 
   constructor(
     private readonly name: string,
@@ -31,6 +32,8 @@ export class Journal<Value> {
       .limit(JOURNAL_CAPACITY)
       .all()
       .reverse() as JournalEntry<Value>[];
+    this.storedSeq = this.lastSeq;
+    database.$client.onFault((fault) => fault || this.store());
   }
 
   get lastSeq(): number {
@@ -46,7 +49,7 @@ export class Journal<Value> {
     const entry = { seq: this.lastSeq + 1, value };
     this.entries.push(entry);
     if (this.entries.length >= JOURNAL_CAPACITY + PRUNE_EVERY) this.entries = this.entries.slice(-JOURNAL_CAPACITY);
-    this.store(entry);
+    this.store();
     this.appended.publish(entry);
   }
 
@@ -55,14 +58,18 @@ export class Journal<Value> {
     return this.entries.slice(this.entries.findLastIndex((entry) => entry.seq <= seq) + 1);
   }
 
-  private store({ seq, value }: JournalEntry<Value>): void {
+  /** Also what a fault kept out earlier, or a restart would give its numbers out again. */
+  private store(): void {
     try {
-      this.database.insert(journalEntries).values({ journal: this.name, seq, value }).run();
-      if (seq % PRUNE_EVERY !== 0) return;
-      this.database
-        .delete(journalEntries)
-        .where(and(eq(journalEntries.journal, this.name), lte(journalEntries.seq, seq - JOURNAL_CAPACITY)))
-        .run();
+      for (const { seq, value } of this.after(this.storedSeq)) {
+        this.database.insert(journalEntries).values({ journal: this.name, seq, value }).run();
+        this.storedSeq = seq;
+        if (seq % PRUNE_EVERY !== 0) continue;
+        this.database
+          .delete(journalEntries)
+          .where(and(eq(journalEntries.journal, this.name), lte(journalEntries.seq, seq - JOURNAL_CAPACITY)))
+          .run();
+      }
     } catch (error) {
       // Live readers matter more than replay after a restart.
       this.log.warn({ err: error, journal: this.name }, "could not store a journal entry");

@@ -2,9 +2,10 @@ import { spawn } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
 import { selfCommand } from "../platform/build-info.ts";
 import { retry } from "../platform/deadline.ts";
-import { CommandError, Refusal } from "../platform/errors.ts";
+import { CommandError, causeOf, Refusal } from "../platform/errors.ts";
 import { tryLock } from "../platform/lock.ts";
 import type { Log } from "../platform/log.ts";
+import { terminalShortage } from "../platform/machine-faults.ts";
 import type { StatePaths } from "../platform/state-paths.ts";
 import { type Hello, HOST_TIMEOUT_MS, HostConnection, notAnswering, notRunning } from "./host-connection.ts";
 import { logEnd } from "./log/segments.ts";
@@ -24,6 +25,7 @@ export class HostClient implements HostRequests {
   private readonly terminals = new Map<string, Terminal>();
   private connection: HostConnection | undefined;
   private starting: Promise<HostConnection> | undefined;
+  private askingShortage: Promise<string | undefined> | undefined;
   private closing = false;
   pid: number | undefined;
 
@@ -74,6 +76,22 @@ export class HostClient implements HostRequests {
 
   write: HostRequests["write"] = (id, bytes, options) =>
     this.connection?.write(id, bytes, options) ?? Promise.reject(notRunning());
+
+  /** Why no terminal could be opened now. A host that is stopped is asked once, however many wait for the answer. */
+  shortage(): Promise<string | undefined> {
+    if (!this.connection) return Promise.resolve(terminalShortage());
+    this.askingShortage ??= this.connection
+      .request("shortage", {})
+      .then(
+        ({ result }) => result ?? undefined,
+        // An older host does not know the request.
+        (error) => (causeOf(error) === "unsupported" ? terminalShortage() : Promise.reject(error)),
+      )
+      .finally(() => {
+        this.askingShortage = undefined;
+      });
+    return this.askingShortage;
+  }
 
   forget(id: string): void {
     this.terminals.delete(id);

@@ -138,7 +138,7 @@ export function notRunning(): Refusal {
 export function notAnswering(): Refusal {
   return new Refusal(
     "unavailable",
-    "the PTY host is not answering; it may be stopped, and may still type what it was sent",
+    "the PTY host is not answering; it may be stopped (see `vogt-engine doctor`), and may still type what it was sent",
     5,
   );
 }

@@ -95,8 +95,12 @@ export class Terminal {
   readNow(from: number, maxBytes: number): Uint8Array | undefined {
     const remembered = this.recent.read(from, maxBytes);
     if (remembered) return remembered;
-    const logged = readLog(this.dir, from, maxBytes);
-    return logged?.offset === from ? logged.bytes : undefined;
+    try {
+      const logged = readLog(this.dir, from, maxBytes);
+      return logged?.offset === from ? logged.bytes : undefined;
+    } catch {
+      return undefined; // With no descriptor to spare, `read` can still ask the host.
+    }
   }
 
   /** The first bytes at or after `from` that exist anywhere; none, at the end, when all the rest is lost. */

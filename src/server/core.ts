@@ -62,6 +62,11 @@ export function createCore(config: Config, log: Log): Core {
     log,
   });
   registry.events.subscribe(({ event }) => events.append(event));
+  database.$client.onFault((fault) => {
+    if (fault) return log.error({ event: "database.fault" }, fault);
+    log.info({ event: "database.recovered" }, "the database can be written again");
+    registry.storeAgain();
+  });
   worktrees.clearFailedSetups(registry);
   const changes = new ChangeFeed(new Journal("changes", database, log), registry);
   const inbox = new Inbox(log);

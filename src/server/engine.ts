@@ -48,6 +48,7 @@ import { eventSocketRoute } from "./event-socket.ts";
 import { EventStreams } from "./events.ts";
 import { createIdentity } from "./identity.ts";
 import { Listener } from "./listener.ts";
+import { watchMachine } from "./machine-watch.ts";
 import { startMeasuring } from "./measuring.ts";
 import { createPush } from "./push.ts";
 import { Router } from "./router.ts";
@@ -162,13 +163,14 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
     listenWithoutTokens(config.v1_bind, { config, operations: [...status, ...v1Routes], dispatcher, log });
   const url = listener.localUrl;
   core.launcher.engineUrl = url;
-  announce(paths, { pid: process.pid, url, token: identity.localToken }, log);
+  announce(paths, { pid: process.pid, url, token: identity.localToken }, log, lifetime.signal);
   tasks.start();
   v1.turns.resume();
   push.start();
   archive.start();
   agentClis.start();
   supervise(core, lifetime.signal);
+  watchMachine(log, lifetime.signal);
   core.host.ensureRunning().catch((error) => log.error({ err: error }, "could not start the PTY host"));
   if (vogtCore?.stackSecret) {
     void followCore({ core: vogtCore, events, everyMs: config.vogt_core_poll_ms, log }, lifetime.signal);

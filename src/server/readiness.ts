@@ -1,15 +1,19 @@
 import { opendir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { CoreClient } from "../front-door/core-client.ts";
+import { setTimeout as sleep } from "node:timers/promises";
 import { coreFindings } from "../front-door/readiness.ts";
-import type { Config } from "../platform/config/load.ts";
 import { codeOf } from "../platform/errors.ts";
+import { descriptorShortage, machineFaultOf } from "../platform/machine-faults.ts";
 import type { GuiStream } from "../pod/gui/stream.ts";
+import type { HostClient } from "../pty/host-client.ts";
+import type { Core } from "./core.ts";
 import type { ReadinessCheck } from "./status-model.ts";
 
+/** Under the patience of `doctor` and of the image's health check. */
+const HOST_ANSWERS_WITHIN_MS = 2000;
+
 export async function readinessChecks(
-  config: Config,
-  vogtCore: CoreClient | undefined,
+  { config, vogtCore, database, host }: Core,
   gui: GuiStream,
 ): Promise<ReadinessCheck[]> {
   // Never fatal: restarting the engine would not mend the core or the stream.
@@ -22,13 +26,32 @@ export async function readinessChecks(
     }),
     { name: "gui", ...ofTheGui, fatal: false },
     ...Object.entries(ofTheCore).map(([name, finding]) => ({ name, ...finding, fatal: false })),
+    faultCheck("database", "writable", database.$client.check(), true),
+    ...(await hostChecks(host)),
+    faultCheck("descriptors", "available", descriptorShortage(), false),
   ];
+}
+
+/** A shortage is not fatal: the sessions that are running still work. */
+async function hostChecks(host: HostClient): Promise<ReadinessCheck[]> {
+  const silence = sleep(HOST_ANSWERS_WITHIN_MS, undefined, { ref: false });
+  const asked = host.shortage().then((shortage) => ({ shortage }));
+  const answer = await Promise.race([asked, silence]).catch(() => undefined);
+  if (!answer) return [faultCheck("pty_host", "", "not answering; if it is stopped, send it SIGCONT", true)];
+  return [
+    faultCheck("pty_host", host.pid ? "answering" : "starts with the next session", undefined, true),
+    faultCheck("terminals", "available", answer.shortage, false),
+  ];
+}
+
+function faultCheck(name: string, quality: string, fault: string | undefined, fatal: boolean): ReadinessCheck {
+  return { name, ok: fault === undefined, detail: fault ?? quality, fatal };
 }
 
 async function fatalCheck(name: string, quality: string, probe: () => Promise<void>): Promise<ReadinessCheck> {
   // The route is public, so the detail gives the error's code and not its path.
   return probe().then(
     () => ({ name, ok: true, detail: quality, fatal: true }),
-    (error) => ({ name, ok: false, detail: `not ${quality}: ${codeOf(error)}`, fatal: true }),
+    (error) => ({ name, ok: false, detail: `not ${quality}: ${machineFaultOf(error) ?? codeOf(error)}`, fatal: true }),
   );
 }

@@ -5,6 +5,7 @@ import type { Dispatcher } from "../platform/dispatcher.ts";
 import { codeOf, messageOf, Refusal } from "../platform/errors.ts";
 import { jsonBodyOf } from "../platform/json-body.ts";
 import type { Log } from "../platform/log.ts";
+import { machineFaultOf } from "../platform/machine-faults.ts";
 import { bearerOf, type Dialect, type Operation, operation } from "../platform/operation.ts";
 import type { SocketRoute } from "../platform/socket.ts";
 import { describeOperation, describeSocket, OTHER_ROUTES, openApiDocument } from "./openapi.ts";
@@ -139,6 +140,8 @@ export class Router {
 
 /** A full disk or a locked database is worth naming. A bug's message may hold anything, so it stays in the log. */
 function unexpected(error: unknown, requestId: string): Refusal {
+  const fault = machineFaultOf(error);
+  if (fault) return new Refusal("io", fault);
   const cause = error instanceof Error && error.cause ? error.cause : error;
   if (/^(SQLITE_[A-Z_]+|E[A-Z]+)$/.test(codeOf(cause) ?? "")) return new Refusal("io", messageOf(cause));
   return new Refusal("internal", `see the engine's log for request ${requestId}`);

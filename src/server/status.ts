@@ -75,7 +75,7 @@ export function statusOperations({
       access: "public",
       response: Readiness,
       run: async () => {
-        const checks = await readinessChecks(config, core.vogtCore, guiStream);
+        const checks = await readinessChecks(core, guiStream);
         const ok = checks.every((check) => check.ok || !check.fatal);
         return Response.json({ ok, ready: ok, checks }, { status: ok ? 200 : 503 });
       },

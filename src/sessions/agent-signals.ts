@@ -58,7 +58,8 @@ export class AgentSignals {
     const { screen, record } = this.session;
     const view = screen.latestView;
     const now = Date.now();
-    if (view.fingerprint !== this.lastMove.fingerprint) this.lastMove = { fingerprint: view.fingerprint, at: now };
+    if (view.fingerprint !== this.lastMove.fingerprint || this.lastMove.at > now)
+      this.lastMove = { fingerprint: view.fingerprint, at: now };
 
     const launched = this.catalogue.named(record.launch?.agent);
     const job = launched ? undefined : this.foreground.read();
@@ -73,7 +74,7 @@ export class AgentSignals {
     const reading = readSight({ ...view, background: (row, col) => screen.background(row, col) }, agent?.rules);
 
     const { hook } = this.kept;
-    const lapsesInMs = Math.max(hook?.at ?? 0, this.lastMove.at) + HOOK_OUTLASTS_OUTPUT_MS - now;
+    const lapsesInMs = Math.max(hook && hook.at <= now ? hook.at : 0, this.lastMove.at) + HOOK_OUTLASTS_OUTPUT_MS - now;
     const doubted = hook?.state === "working" && reading?.state !== "working" && reading?.state !== "dialog";
     if (!agent && this.requests.length > 0) this.keep({ requests: [] });
     if (hook && (!agent || (doubted && lapsesInMs <= 0))) this.keep({ hook: undefined });
@@ -97,10 +98,12 @@ export class AgentSignals {
   hooked({ name, state, request, replyEnd }: HookEvent, at: number): void {
     if (state) this.awaitedReplyEnd = replyEnd;
     const { hook, requests } = this.kept;
-    if (state && at >= (hook?.at ?? 0)) {
+    // A time that is still to come was taken before the clock was set back.
+    const isAfter = (time: number): boolean => time > at && time <= Date.now() + 1;
+    if (state && !isAfter(hook?.at ?? 0)) {
       // Whatever was asked in an earlier turn is over.
       const turnChanged = state !== hook?.state || state === "ready";
-      this.keep({ hook: { state, name, at }, requests: requests.filter((asked) => !turnChanged || asked.at > at) });
+      this.keep({ hook: { state, name, at }, requests: requests.filter((asked) => !turnChanged || isAfter(asked.at)) });
     }
     if (request && !requests.some((asked) => asked.text === request.text && Math.abs(asked.at - at) < TWIN_HOOK_MS)) {
       const unique = requests.some((asked) => asked.at === at) ? at + requests.length / MAX_REQUESTS : at;

@@ -76,7 +76,13 @@ export class SessionRegistry {
     // The exits that were missed are recorded a turn later, and some become hibernations.
     await Promise.resolve();
     await this.hibernator.settled();
-    this.parts.credentials.revokeAllBut((id) => this.find(id)?.alive ?? false);
+    this.revokeLeftovers();
+  }
+
+  /** Stores what happened while the database could not be written. */
+  storeAgain(): void {
+    for (const session of this.sessions.values()) session.note({});
+    this.revokeLeftovers();
   }
 
   list(): Session[] {
@@ -186,6 +192,14 @@ export class SessionRegistry {
     await this.hibernator.settled();
     await this.parts.host.close();
     for (const session of this.sessions.values()) session.close();
+  }
+
+  private revokeLeftovers(): void {
+    try {
+      this.parts.credentials.revokeAllBut((id) => this.starting.has(id) || (this.find(id)?.alive ?? false));
+    } catch (error) {
+      this.parts.log.error({ err: error }, "could not revoke the tokens of ended sessions");
+    }
   }
 
   private async makeWorktree(id: string, spec: SessionSpec): Promise<MadeWorktree | undefined> {

@@ -62,6 +62,8 @@ export class Session {
   /** Output before this was judged by an earlier engine. */
   private judgedUntil = 0;
   private typedAt = 0;
+  /** When the clock was found to have been set back. It stands in for the times that are now still to come. */
+  private setBackAt: number | undefined;
   private storeRetry: Timer | undefined;
 
   constructor(
@@ -90,11 +92,16 @@ export class Session {
 
   /** When it last had input, or its screen or its state last changed. */
   get quietSince(): number {
-    return Math.max(
+    const now = Date.now();
+    const times = [
       this.typedAt,
       this.record.activityChangedAt,
       this.tracker.movedAt ?? this.terminal.lastOutputAt ?? 0,
-    );
+    ];
+    const past = times.filter((at) => at <= now);
+    if (past.length === times.length) this.setBackAt = undefined;
+    else this.setBackAt = Math.min(this.setBackAt ?? now, now);
+    return Math.max(...past, this.setBackAt ?? 0);
   }
 
   /** Whether an agent reads the input, and so takes submitted text as a message. */

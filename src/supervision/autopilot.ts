@@ -31,7 +31,9 @@ export class Autopilot {
     if (autopilot.nudges >= maxNudges) return this.end(session, autopilot, "autopilot.capped");
     if (session.record.autopilot !== autopilot || !(await tell(session, NUDGE, afterMs))) return;
     const nudges = autopilot.nudges + 1;
-    session.revise({ autopilot: { ...(session.record.autopilot ?? autopilot), nudges } });
+    // It counts toward the cap even when it cannot be stored.
+    session.note({ autopilot: { ...(session.record.autopilot ?? autopilot), nudges } });
+    session.publish({ type: "session-updated", id: session.id });
     this.log.info({ event: "autopilot.nudge", session_id: session.id, nudges });
   }
 

@@ -1,10 +1,12 @@
-import { existsSync, statfsSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs";
 import type { Static } from "@sinclair/typebox";
 import bytes from "bytes";
 import type { Command } from "commander";
 import { VERSION } from "../../platform/build-info.ts";
 import { loadConfig, unknownVariables } from "../../platform/config/load.ts";
+import { verifyDatabase } from "../../platform/database.ts";
 import { messageOf } from "../../platform/errors.ts";
+import { machineFaultOf } from "../../platform/machine-faults.ts";
 import type { AuthCheck, OperationalStatus, Readiness } from "../../server/status-model.ts";
 import { examples, jsonOption, type Register } from "../command.ts";
 import { type Connection, connect, isLoopback } from "../connection.ts";
@@ -44,7 +46,7 @@ async function examine(flags: GlobalFlags): Promise<Finding[]> {
   const findings: Finding[] = [];
   /** False when it failed, and so what depends on it is not worth checking. */
   async function check(name: string, probe: () => Verdict | Promise<Verdict>): Promise<boolean> {
-    const verdict = await Promise.try(probe).catch((error) => fail(messageOf(error)));
+    const verdict = await Promise.try(probe).catch((error) => fail(machineFaultOf(error) ?? messageOf(error)));
     findings.push({ check: name, ...verdict });
     return verdict.result !== "fail";
   }
@@ -52,6 +54,7 @@ async function examine(flags: GlobalFlags): Promise<Finding[]> {
   if (!process.env.VOGT_ENGINE_URL?.trim()) {
     await check("settings", () => settings(flags));
     await check("state directory", () => stateDirectory(localPaths(flags).root));
+    await check("database", () => database(localPaths(flags).database));
     await check("PTY host", () => host(flags));
   }
   let readiness: Static<typeof Readiness>["checks"] = [];
@@ -82,15 +85,25 @@ function settings(flags: GlobalFlags): Verdict {
 
 function stateDirectory(root: string): Verdict {
   if (!existsSync(root)) return warn(`${root} does not exist; the engine makes it when it starts`);
+  accessSync(root, constants.W_OK);
   if (statSync(root).mode & 0o077) return warn(`others can enter ${root}; make it 0700`);
   const { bavail, bsize } = statfsSync(root);
-  return (bavail * bsize < LOW_DISK_BYTES ? warn : ok)(`${root}, ${bytes.format(bavail * bsize)} free`);
+  const verdict = bavail === 0 ? fail : bavail * bsize < LOW_DISK_BYTES ? warn : ok;
+  return verdict(`${root}, ${bytes.format(bavail * bsize)} free`);
+}
+
+function database(path: string): Verdict {
+  if (!existsSync(path)) return ok("none yet");
+  verifyDatabase(path);
+  return ok("intact");
 }
 
 function host(flags: GlobalFlags): Verdict {
   const paths = localPaths(flags);
   const pid = runningHostPid(paths);
   if (!pid) return ok("not running; it starts with the first session");
+  const { stdout: state } = Bun.which("ps") ? Bun.spawnSync(["ps", "-o", "stat=", "-p", String(pid)]) : { stdout: "" };
+  if (/^\s*T/.test(String(state))) return fail(`pid ${pid} is stopped; continue it with: kill -CONT ${pid}`);
   return runningEngine(paths) ? ok(`pid ${pid}`) : warn(`pid ${pid} is keeping sessions until an engine starts`);
 }
 

@@ -1,7 +1,8 @@
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { hasBroker } from "../agent-auth.ts";
-import { messageOf, Refusal } from "../errors.ts";
+import { CommandError, messageOf, Refusal } from "../errors.ts";
+import { machineFaultOf } from "../machine-faults.ts";
 import { statePaths } from "../state-paths.ts";
 import { isInside, workspaceDirectory } from "../workspace.ts";
 import { type Config, settingError } from "./load.ts";
@@ -14,6 +15,9 @@ export function prepareDirectories(config: Config): Config {
     try {
       return work();
     } catch (error) {
+      // Not a wrong setting, so a restart may find it gone.
+      const fault = machineFaultOf(error);
+      if (fault) throw new CommandError(`${key}: ${fault} (${messageOf(error)})`);
       throw settingError(config, key, error instanceof Refusal ? error.detail : messageOf(error));
     }
   };

@@ -1,4 +1,5 @@
 import { messageOf } from "../../platform/errors.ts";
+import { terminalShortage } from "../../platform/machine-faults.ts";
 import type { StatePaths } from "../../platform/state-paths.ts";
 import type { Driver } from "../drivers/driver.ts";
 import { nativeDriver } from "../drivers/native.ts";
@@ -68,6 +69,9 @@ export class Terminals {
           reply(chunk?.offset ?? terminal.end, chunk?.bytes);
           return;
         }
+        case "shortage":
+          reply(terminalShortage() ?? null);
+          return;
         case "resize":
           this.find(request.id).resize(request.cols, request.rows);
           break;
@@ -82,7 +86,8 @@ export class Terminals {
       }
       reply(null);
     } catch (error) {
-      link.send({ type: "reply", seq, error: messageOf(error) });
+      const shortage = request.type === "spawn" ? terminalShortage() : undefined;
+      link.send({ type: "reply", seq, error: shortage ?? messageOf(error) });
     }
   }
 

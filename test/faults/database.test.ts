@@ -1,0 +1,111 @@
+import { Database } from "bun:sqlite";
+import { expect, test } from "bun:test";
+import { closeSync, openSync, writeSync } from "node:fs";
+import { join } from "node:path";
+import { startEngine, type TestEngine } from "../support/engine.ts";
+import {
+  answers,
+  diagnosis,
+  killChild,
+  logged,
+  pidsOf,
+  readiness,
+  recovers,
+  removeDatabase,
+  startRefusal,
+  startRestarting,
+} from "../support/faults.ts";
+
+const LOCKED = "the database is locked by another program; close that program";
+const DAMAGED = "the database is damaged; see docs/reliability.md";
+
+const fileOf = (engine: TestEngine) => join(engine.stateDir, "engine.db");
+
+function lock(engine: TestEngine) {
+  const database = new Database(fileOf(engine));
+  database.run("PRAGMA busy_timeout = 5000; BEGIN IMMEDIATE");
+  return database;
+}
+
+/** Overwrites the first page of a table, or of the file. */
+function damage(engine: TestEngine, table?: string) {
+  const database = new Database(fileOf(engine));
+  // A commit from elsewhere also makes a running engine drop the pages that it has cached.
+  database.run("PRAGMA busy_timeout = 5000; PRAGMA user_version = 0; PRAGMA wal_checkpoint(TRUNCATE)");
+  const [[page] = [1]] = database.query("select rootpage from sqlite_schema where name = ?").values(table ?? "");
+  database.close();
+  const file = openSync(fileOf(engine), "r+");
+  writeSync(file, Buffer.alloc(4096, "damage"), 0, 4096, (Number(page) - 1) * 4096);
+  closeSync(file);
+}
+
+test.concurrent("locked: changes are refused, and what happened meanwhile is stored afterwards", async () => {
+  await using engine = await startEngine();
+  const kept = await engine.api.shell();
+  const ending = await engine.api.run('echo "<$VOGT_HTTP_TOKEN>"; read; exit 7');
+  const token = /<(.+)>/.exec((await engine.api.screenShows(ending, ">")).lines[0])[1];
+  using events = await engine.api.events();
+  using holder = lock(engine);
+
+  expect(await startRefusal(engine)).toBe(`500 io error: ${LOCKED}`);
+  expect(await readiness(engine)).toBe(`503 database: ${LOCKED}`);
+  expect(await diagnosis(engine)).toBe(`1\nfail engine: database: ${LOCKED}`);
+  await answers(engine, kept);
+  await engine.api.submit(ending, "");
+  const exit = await events.find(({ type }) => type === "session-killed");
+
+  holder.run("ROLLBACK");
+  await logged(engine, "database.recovered");
+  expect(await engine.api.as(token).refusal("GET", "/api/status")).toStartWith("401");
+  expect(await engine.api.get(`/api/history/${ending}`)).toMatchObject({ exit_code: 7 });
+  await recovers(engine, kept);
+  await engine.restart();
+  using replayed = await engine.api.events(exit.seq - 1);
+  expect(await replayed.find(({ seq }) => seq === exit.seq)).toEqual(exit);
+});
+
+test.concurrent("locked at the start: the sessions are served", async () => {
+  await using engine = await startEngine();
+  const [kept, ending] = [await engine.api.shell(), await engine.api.shell()];
+  const { pid } = await engine.api.summary(ending);
+  await engine.crash();
+  process.kill(pid, "SIGKILL");
+  using holder = lock(engine);
+  await engine.start();
+  expect(await readiness(engine)).toBe(`503 database: ${LOCKED}`);
+  await answers(engine, kept);
+  holder.run("ROLLBACK");
+  await recovers(engine, kept);
+  expect((await engine.api.exited(ending)).exit_code).toBe(137);
+});
+
+test.concurrent("damaged: it is named, running and at each start, and without it the sessions are found again", async () => {
+  await using engine = await startRestarting();
+  const kept = await engine.api.shell();
+  await engine.api.reaches(kept, "idle");
+  const { pid } = await pidsOf(engine);
+  damage(engine, "sessions");
+
+  expect(await diagnosis(engine)).toStartWith(`1\nfail database: ${DAMAGED}`);
+  expect(await startRefusal(engine)).toBe(`500 io error: ${DAMAGED}`);
+  expect(await readiness(engine)).toBe(`503 database: ${DAMAGED}`);
+  await answers(engine, kept);
+
+  const next = killChild(engine, pid);
+  await next.prints(/vogt-engine: .*the database is damaged.*\n/);
+  await logged(engine, "engine.crash", ({ restart_in_ms }) => restart_in_ms === 200);
+  removeDatabase(engine);
+  await next.listens();
+  await recovers(engine, kept);
+});
+
+test.concurrent("that is not a database: the start ends with one line, and leaves the file alone", async () => {
+  await using engine = await startEngine();
+  await engine.crash("SIGTERM");
+  damage(engine);
+  const before = await Bun.file(fileOf(engine)).bytes();
+  const { exitCode, stderr } = await engine.cli(["serve"]);
+  expect([exitCode, stderr]).toEqual([1, `vogt-engine: cannot open the database ${fileOf(engine)}: ${DAMAGED}\n`]);
+  expect(await Bun.file(fileOf(engine)).bytes()).toEqual(before);
+  removeDatabase(engine);
+});

@@ -1,0 +1,102 @@
+import { expect } from "bun:test";
+import { mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { ENGINE_COMMAND, type EngineOptions, startEngine, type TestEngine } from "./engine.ts";
+import { eventually } from "./eventually.ts";
+
+/** Runs a program to its end, and gives what it printed. */
+export async function execute(...command: string[]) {
+  const child = Bun.spawn(command, { stdout: "pipe", stderr: "pipe" });
+  const [stdout, stderr, exitCode] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
+  if (exitCode !== 0) throw new Error(`${command.join(" ")}: ${stderr}`);
+  return stdout;
+}
+
+/**
+ * An engine under `serve --restart`, with mounts of its own that outlast its restarts. `shell` runs a script among
+ * them, with the state directory as $1; `setUp` is the first.
+ */
+export async function startWithOwnMounts(setUp: string) {
+  const holder = Bun.spawn(["unshare", "--user", "--map-root-user", "--mount", "sh", "-c", "echo; read _"], {
+    stdin: "pipe",
+  });
+  await holder.stdout.getReader().read();
+  const enter = ["nsenter", `--target=${holder.pid}`, "--user", "--mount", "--preserve-credentials"];
+  let stateDir = "";
+  const shell = (script: string) => execute(...enter, "sh", "-ec", script, "sh", stateDir);
+  const engine = await startRestarting({
+    command: [...enter, ...ENGINE_COMMAND],
+    async prepare({ env, home }) {
+      stateDir = env.ENGINE_STATE_DIR = join(home, "state");
+      mkdirSync(stateDir, { mode: 0o700 });
+      await shell(setUp);
+    },
+  });
+  const dispose = () => engine.dispose().finally(() => holder.kill());
+  return { engine, shell, [Symbol.asyncDispose]: dispose };
+}
+
+export function startRestarting(options: EngineOptions = {}) {
+  return startEngine({ ...options, args: ["serve", "--restart"] });
+}
+
+export async function pidsOf(engine: TestEngine): Promise<{ pid: number; host_pid: number }> {
+  return eventually(async () => {
+    const { runtime } = await engine.api.get("/api/status");
+    expect(runtime.host_pid).toBeNumber();
+    return runtime;
+  });
+}
+
+/** Kills the engine that `serve --restart` runs. What it gives waits for the later ones. */
+export function killChild(engine: TestEngine, pid: number) {
+  const seen = engine.output.length;
+  process.kill(pid, "SIGKILL");
+  const prints = (line: RegExp) => engine.printed.until(() => line.exec(engine.output.slice(seen)));
+  return {
+    prints,
+    async listens() {
+      [, engine.url] = await prints(/listening on (\S+)\n/);
+    },
+  };
+}
+
+export function logged(engine: TestEngine, event: string, matches = (_line) => true) {
+  return engine.printed.until(() => engine.logs.find((line) => line.event === event && matches(line)));
+}
+
+/** The status of /readyz and its failing checks, as "503 database: …". */
+export async function readiness(engine: TestEngine) {
+  const response = await engine.api.fetch("GET", "/readyz");
+  const failing = (await response.json()).checks.filter(({ ok }) => !ok);
+  return [response.status, ...failing.map(({ name, detail }) => `${name}: ${detail}`)].join(" ");
+}
+
+/** The exit code of `doctor` and what it finds amiss, a line each. */
+export async function diagnosis(engine: TestEngine) {
+  const { stdout, exitCode } = await engine.cli(["doctor", "--json"]);
+  const amiss = JSON.parse(stdout).filter(({ result }) => result !== "ok");
+  return [exitCode, ...amiss.map(({ result, check, detail }) => `${result} ${check}: ${detail}`)].join("\n");
+}
+
+export function startRefusal(engine: TestEngine) {
+  return engine.api.refusal("POST", "/api/sessions", { name: "refused", command: ["sleep", "300"] });
+}
+
+/** The shell does a sum, so it has read the keys and its screen follows its output. */
+export async function answers(engine: TestEngine, shell: string) {
+  const number = 100_000 + Math.floor(Math.random() * 800_000);
+  await engine.api.submit(shell, `echo $((${number} + 1))`);
+  await engine.api.screenShows(shell, String(number + 1));
+}
+
+/** The engine is ready, the old shell still works, and a new session starts. */
+export async function recovers(engine: TestEngine, shell: string) {
+  await eventually(async () => expect(await readiness(engine)).toBe("200"));
+  await answers(engine, shell);
+  expect((await engine.api.exited(await engine.api.run("exit 0"))).exit_code).toBe(0);
+}
+
+export function removeDatabase({ stateDir }: TestEngine) {
+  for (const name of ["engine.db", "engine.db-wal", "engine.db-shm"]) rmSync(join(stateDir, name), { force: true });
+}
