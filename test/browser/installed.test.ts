@@ -103,7 +103,8 @@ test("the policy stops injected markup, styles and scripts, and leaves the termi
       .locator(".xterm-rows")
       .getByText(text)
       .evaluate((cell) => getComputedStyle(cell).color);
-  expect(await colourOf("exact")).toBe("rgb(250, 200, 10)");
+  // A row that is redrawn meanwhile has no style.
+  await eventually(async () => expect(await colourOf("exact")).toBe("rgb(250, 200, 10)"));
   expect(await colourOf("red")).not.toBe(
     await page.locator(".xterm-rows").evaluate((rows) => getComputedStyle(rows).color),
   );

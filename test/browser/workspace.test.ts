@@ -122,7 +122,13 @@ test("tabs and splits are arranged by keyboard and mouse, survive a reload, and 
 
   await tab(page, "docs").dragTo(pane(page, "web"), { targetPosition: { x: 150, y: 650 } });
   await tabsAre(page, ["api · web · docs"]);
+  // What is typed while the shell starts must not reach the pane that had the keys.
+  const slowLink = Promise.withResolvers();
+  await page.context().route("**/api/sessions", (route) => slowLink.promise.then(() => route.continue()));
   await pick(page, "B", "new shell");
+  await page.keyboard.type("ls");
+  expect(await page.getByRole("combobox").inputValue()).toBe("new shellls");
+  slowLink.resolve();
   await isLive(page, "shell in Working");
   await chord(page, "D");
   await page.getByText("A tab holds at most 4 panes.").waitFor();
@@ -264,6 +270,9 @@ test("a phone shows one pane of a split, and switches session in two taps", asyn
   await isLive(page, "api");
   expect((await page.locator(".pane").boundingBox()).width).toBe(390);
   expect(await page.getByRole("tab").count()).toBe(0);
+  await page.setViewportSize({ width: 844, height: 390 });
+  await eventually(async () => expect((await page.locator(".pane").boundingBox()).width).toBe(844));
+  await page.setViewportSize(PHONE.viewport);
 
   for (const name of ["docs", "web"]) {
     await page.getByRole("button", { name: "Go to a session" }).tap();

@@ -49,6 +49,8 @@ export type Entry = {
   icon: IconNode;
   shortcut?: Shortcut;
   about?: { session: SessionSummary; engine: Engine };
+  /** What must finish before `run`. The palette stays open for it, or keys would go to the terminal behind. */
+  prepare?(): Promise<void>;
   run(): void;
 };
 
@@ -92,14 +94,16 @@ export function useEntries(theme: () => ThemeSetting): (purpose: Purpose) => Ent
   function shellBeside(pick: (id: string) => void): Entry[] {
     const cwd = workspace.sessionOf(workspace.current())?.cwd;
     if (cwd === undefined || !engine.can("sessions")) return [];
+    let started: string | undefined;
     const start = async (): Promise<void> => {
       const size = estimateSize();
       const { id } = await engine.sessions.create({ name: `shell in ${cwd.split("/").at(-1)}`, cwd, ...size });
       rememberOwnSize(id, size);
-      pick(id);
+      started = id;
     };
     const report = (cause: unknown): void => toast(messageOf(cause), "danger");
-    return [action("New shell in this directory", SquareTerminal, () => start().catch(report))];
+    const entry = action("New shell in this directory", SquareTerminal, () => started && pick(started));
+    return [{ ...entry, prepare: () => start().catch(report) }];
   }
 
   function onSession(): Entry[] {

@@ -25,6 +25,7 @@ const STEPS: Record<string, number> = { ArrowDown: 1, ArrowUp: -1 };
 export function Palette(props: { purpose: Purpose; theme: ThemeSetting; onClose: () => void }): JSX.Element {
   const entriesFor = useEntries(() => props.theme);
   const [query, setQuery] = createSignal("");
+  const [preparing, setPreparing] = createSignal(false);
   // By key and not by place, so that a session which arrives never slides under Enter.
   const [pickedKey, setPickedKey] = createSignal<string>();
   const entries = createMemo(() => entriesFor(props.purpose));
@@ -46,8 +47,13 @@ export function Palette(props: { purpose: Purpose; theme: ThemeSetting; onClose:
   createEffect(query, () => void list.scrollTo(0, 0));
 
   /** Closing gives the focus back first, so that the entry may move it elsewhere. */
-  function run(entry: Entry | undefined): void {
-    if (!entry) return;
+  async function run(entry: Entry | undefined): Promise<void> {
+    if (!entry || preparing()) return;
+    if (entry.prepare) {
+      setPreparing(true);
+      await entry.prepare();
+      if (!dialog.open || !dialog.isConnected) return;
+    }
     dialog.close();
     props.onClose();
     entry.run();
@@ -58,7 +64,7 @@ export function Palette(props: { purpose: Purpose; theme: ThemeSetting; onClose:
     if (event.isComposing || (!step && event.key !== "Enter")) return;
     event.preventDefault();
     if (step) move(step);
-    else run(matches()[picked()]?.entry);
+    else void run(matches()[picked()]?.entry);
   }
 
   function move(step: number): void {
@@ -123,9 +129,9 @@ export function Palette(props: { purpose: Purpose; theme: ThemeSetting; onClose:
           )}
         </For>
       </div>
-      <Show when={matches().length === 0}>
+      <Show when={preparing() || matches().length === 0}>
         <p class="palette-empty" role="status">
-          Nothing matches.
+          {preparing() ? "Starting…" : "Nothing matches."}
         </p>
       </Show>
     </dialog>
