@@ -4,7 +4,7 @@ import { type Caller, invalidToken } from "../platform/access.ts";
 import type { Attachment } from "../platform/attachments.ts";
 import type { Config } from "../platform/config/load.ts";
 import type { Database } from "../platform/database.ts";
-import { every, withDeadline } from "../platform/deadline.ts";
+import { endsWithin, every } from "../platform/deadline.ts";
 import { Refusal } from "../platform/errors.ts";
 import type { EventSink } from "../platform/journal.ts";
 import type { Log } from "../platform/log.ts";
@@ -244,7 +244,8 @@ export class Chats {
     const chat = known ?? new LiveChat(row, { ...this.parts, ...own, onRest: () => this.live.delete(row.id) });
     this.live.set(row.id, chat);
     const turn = chat.send(prompt, evicted?.agent?.stop());
-    const finished = waitSeconds > 0 && (await endsWithin(turn, Math.min(waitSeconds, MAX_WAIT_SECONDS), signal));
+    const finished =
+      waitSeconds > 0 && (await endsWithin(Math.min(waitSeconds, MAX_WAIT_SECONDS) * 1000, turn, signal));
     // A wait that ended because its credential was revoked must not hand over what it saw.
     if (signal.reason instanceof Refusal) throw signal.reason;
     return { chat: transcripts.summary(store.get(row.id)), entries: store.entries(row.id, MAX_TAIL, seq), finished };
@@ -254,13 +255,4 @@ export class Chats {
 /** The core relays many people with one credential, and names them. */
 function actorOf({ credential, name }: Caller, relayed: string | undefined): string {
   return (credential === "stack-secret" && relayed?.trim()) || name;
-}
-
-function endsWithin(turn: Promise<void>, seconds: number, parent: AbortSignal): Promise<boolean> {
-  return withDeadline(seconds * 1000, parent, (signal) => {
-    const { promise, resolve } = Promise.withResolvers<boolean>();
-    if (signal.aborted) resolve(false);
-    signal.addEventListener("abort", () => resolve(false));
-    return Promise.race([turn.then(() => true), promise]);
-  });
 }

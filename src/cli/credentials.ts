@@ -1,9 +1,10 @@
 import type { Command } from "commander";
 import type { Link, Token } from "../auth/model.ts";
+import { shortId } from "../platform/text.ts";
 import { engineOf, jsonOption } from "./command.ts";
 import type { Connection } from "./connection.ts";
 import { pickOne } from "./lookup.ts";
-import { type JsonFlag, relativeTime, report, shortId, table } from "./output.ts";
+import { type JsonFlag, relativeTime, report, table } from "./output.ts";
 
 type Columns<Item> = Record<string, (item: Item) => string>;
 

@@ -1,8 +1,9 @@
 import { CommandError } from "../platform/errors.ts";
+import { shortId } from "../platform/text.ts";
 import type { SessionSummary } from "../sessions/model.ts";
 import type { Connection } from "./connection.ts";
 import { EXIT, usageError } from "./exit-codes.ts";
-import { printable, shortId } from "./output.ts";
+import { printable } from "./output.ts";
 
 /** A shorter one is more likely a mistyped name. */
 const SHORTEST_PREFIX = 4;

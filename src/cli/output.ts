@@ -46,10 +46,6 @@ export function table<Item>(items: Item[], columns: Record<string, (item: Item) 
   return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
 }
 
-export function shortId(id: string): string {
-  return id.slice(0, 8);
-}
-
 /** "5m ago", "in 30d", or "never". */
 export function relativeTime(timestamp: string | null | undefined): string {
   if (!timestamp) return "never";

@@ -6,6 +6,7 @@ import { Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
 import { timestamp } from "../platform/schema.ts";
 import type { StatePaths } from "../platform/state-paths.ts";
+import { shortId } from "../platform/text.ts";
 import type { SessionEvent, SessionTemplate } from "../sessions/model.ts";
 import type { SessionRegistry } from "../sessions/registry.ts";
 import type { Session } from "../sessions/session.ts";
@@ -154,7 +155,7 @@ export class Archive {
     const known = new Set(this.store.ids());
     for (const id of existsSync(paths.outputs) ? readdirSync(paths.outputs) : []) {
       const ending = known.has(id) ? undefined : endingOfLog(this.dirOf({ id }));
-      const name = `recovered ${id.slice(0, 8)}`;
+      const name = `recovered ${shortId(id)}`;
       if (ending) this.store.save({ id, name, createdAt: ending.endedAt, ...ending, chore: "index" });
     }
   }

@@ -1,12 +1,13 @@
 import { Type } from "@sinclair/typebox";
 import type { InboxOperations } from "../inbox/operations.ts";
 import { Refusal } from "../platform/errors.ts";
+import { shortId } from "../platform/text.ts";
 import { type Tool, type ToolCall, tool } from "../platform/tool.ts";
 import { AnswerRequest, Role } from "../sessions/agent-model.ts";
 import type { AgentOperations } from "../sessions/agent-operations.ts";
 import type { SessionSummary } from "../sessions/model.ts";
 import { type Lookup, SessionRef } from "./lookup.ts";
-import { idsOf, label, rowOf, shortId } from "./shapes.ts";
+import { idsOf, label, rowOf } from "./shapes.ts";
 
 const OwnByDefault = Type.Optional({ ...SessionRef, description: "Default: your own session" });
 

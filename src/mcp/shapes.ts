@@ -1,6 +1,8 @@
 // How a session is shown to an agent: as data, and as the fewest words.
+
 import ms from "ms";
 import { budgetLine } from "../economics/wording.ts";
+import { shortId } from "../platform/text.ts";
 import type { ToolResult } from "../platform/tool.ts";
 import type { Approval, Blocked, Role } from "../sessions/agent-model.ts";
 import type { Hibernation } from "../sessions/fleet-model.ts";
@@ -23,7 +25,6 @@ export const ATTENTIONS = [
 export type Attention = (typeof ATTENTIONS)[number];
 
 export const DEFAULT_STALL_MINUTES = 10;
-const SHORT_ID_CHARS = 8;
 
 /** A session, and whether its screen shows a prompt. */
 export type Sighting = { summary: SessionSummary; ready: boolean; contextWindow?: number };
@@ -136,10 +137,6 @@ export function judge({ summary, ready }: Sighting, stallMinutes: number = DEFAU
 
 function since(timestamp: string): number {
   return Math.max(0, Date.now() - Date.parse(timestamp));
-}
-
-export function shortId(id: string): string {
-  return id.slice(0, SHORT_ID_CHARS);
 }
 
 /** Quoted, so that a name cannot pass for a state or for another row. */

@@ -1,5 +1,6 @@
 import { Type } from "@sinclair/typebox";
 import { Refusal } from "../platform/errors.ts";
+import { shortId } from "../platform/text.ts";
 import { type Tool, type ToolCall, tool } from "../platform/tool.ts";
 import { type AgentTask, TaskUpdate } from "../tasks/model.ts";
 import type { TaskOperations } from "../tasks/operations.ts";
@@ -117,5 +118,5 @@ function taskLine({ id, name, status, schedule, next_run, runs }: AgentTask): st
     next_run && `next ${next_run}`,
     latest && `last ${standingOf(latest)}`,
   ];
-  return `${id.slice(0, 8)} ${JSON.stringify(name)} ${facts.filter(Boolean).join("; ")}`;
+  return `${shortId(id)} ${JSON.stringify(name)} ${facts.filter(Boolean).join("; ")}`;
 }

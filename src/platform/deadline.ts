@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import type { Log } from "./log.ts";
 
 /** Runs `work` with a signal that aborts after `ms`, or with `parent`. The timer ends with the work. */
@@ -13,6 +14,14 @@ export async function withDeadline<Result>(
   } finally {
     clearTimeout(timer);
   }
+}
+
+/** Waits for `work`, and gives false if `ms` pass or `parent` aborts first. The work itself goes on. */
+export function endsWithin(ms: number, work: Promise<unknown>, parent?: AbortSignal): Promise<boolean> {
+  return withDeadline(ms, parent, (signal) => {
+    const late = signal.aborted ? Promise.resolve(false) : once(signal, "abort").then(() => false);
+    return Promise.race([work.then(() => true), late]);
+  });
 }
 
 /** Tries `attempt` every `everyMs` until it gives a value; undefined once `forMs` have passed. */

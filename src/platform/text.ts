@@ -7,3 +7,8 @@ export function counted(count: number, noun: string): string {
 export function shortened(text: string, maxChars: number): string {
   return text.length > maxChars ? `${text.slice(0, maxChars).toWellFormed()}…` : text;
 }
+
+/** As much of an id as is shown, and enough to name it by. */
+export function shortId(id: string): string {
+  return id.slice(0, 8);
+}

@@ -3,6 +3,7 @@ import type { Inbox, Question } from "../inbox/inbox.ts";
 import type { InboxOption } from "../inbox/model.ts";
 import { typistOf } from "../platform/access.ts";
 import { Refusal } from "../platform/errors.ts";
+import { shortId } from "../platform/text.ts";
 import { choose } from "../sessions/answer.ts";
 import type { SessionRegistry } from "../sessions/registry.ts";
 import { type Grants, type HeldGrant, maySee } from "./grants.ts";
@@ -52,7 +53,7 @@ function questionOf(grant: HeldGrant, grants: Grants, registry: SessionRegistry)
 
 /** What an agent wrote is quoted, and its reason comes last, so that neither can pass for one of the facts. */
 function detailOf({ record, requester }: HeldGrant, registry: SessionRegistry): string {
-  const session = (id: string): string => `${id.slice(0, 8)} ${JSON.stringify(registry.find(id)?.record.name ?? "")}`;
+  const session = (id: string): string => `${shortId(id)} ${JSON.stringify(registry.find(id)?.record.name ?? "")}`;
   const asker = requester.sessionId
     ? requester.sessionId === record.target
       ? "that session itself"

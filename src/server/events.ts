@@ -23,7 +23,7 @@ export type ServerEvent =
   | { type: "lagged"; skipped: number };
 
 const EVENTS_PER_WRITE = 256;
-export const MAX_SUBSCRIBERS = 2048;
+const MAX_SUBSCRIBERS = 2048;
 
 /** `/api/events`. A subscriber is a number in the journal, so one that stops reading holds nothing back. */
 export class EventStreams {

@@ -2,10 +2,12 @@ import type { AgentCatalogue } from "../agents/catalogue.ts";
 import { type Caller, requirePersonOrCore } from "../platform/access.ts";
 import { Bus } from "../platform/bus.ts";
 import type { Config } from "../platform/config/load.ts";
+import { endsWithin } from "../platform/deadline.ts";
 import { messageOf, Refusal } from "../platform/errors.ts";
 import { killTrees } from "../platform/process-tree.ts";
 import { signalProcess } from "../platform/processes.ts";
 import { timestamp } from "../platform/schema.ts";
+import { shortId } from "../platform/text.ts";
 import { LOST_EXIT_CODE, type Terminal } from "../pty/terminal.ts";
 import type { LaunchSpec } from "./agent-launch.ts";
 import { Hibernator, type HibernatorParts, outlivesItsProcess } from "./hibernation.ts";
@@ -222,11 +224,8 @@ export class SessionRegistry {
       // Through the host, since one of its drivers learns of a signal only by sending it.
       Promise.allSettled(running.map(({ terminal }) => terminal.signal("SIGKILL"))),
     );
-    const timeout = Promise.withResolvers<"stuck">();
-    const timer = setTimeout(() => timeout.resolve("stuck"), EXIT_WAIT_MS);
-    const outcome = await Promise.race([Promise.all(sessions.map(({ ended }) => ended)), timeout.promise]);
-    clearTimeout(timer);
-    if (outcome === "stuck" && sessions.some(({ alive }) => alive)) {
+    const haveEnded = await endsWithin(EXIT_WAIT_MS, Promise.all(sessions.map(({ ended }) => ended)));
+    if (!haveEnded && sessions.some(({ alive }) => alive)) {
       throw new Refusal("conflict", "the session was sent SIGKILL and has not ended yet");
     }
   }
@@ -259,7 +258,7 @@ export class SessionRegistry {
   /** The database was lost or replaced while the host ran. The work in the terminal is still someone's. */
   private async adoptUnrecorded(terminal: Terminal): Promise<void> {
     if (terminal.exit) return terminal.release();
-    const record = this.parts.launcher.record(terminal.id, { name: `recovered ${terminal.id.slice(0, 8)}` });
+    const record = this.parts.launcher.record(terminal.id, { name: `recovered ${shortId(terminal.id)}` });
     this.parts.store.insert(record);
     this.add(record, terminal);
   }

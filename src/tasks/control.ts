@@ -1,3 +1,4 @@
+import { endsWithin } from "../platform/deadline.ts";
 import { Refusal } from "../platform/errors.ts";
 import type { Answerer } from "./gates.ts";
 import type { QueuedSteering } from "./progress.ts";
@@ -40,9 +41,7 @@ export async function answerGate(
 export async function stopRun({ run, driver, landed }: Flight, by: string): Promise<TaskRun> {
   await (await driver)?.gates.blockAll(`${by} stopped the run`, by);
   if (run.record.status === "running") run.end({ outcome: "failed", summary: `Stopped by ${by}`, by });
-  const late = Promise.withResolvers<void>();
-  const timer = setTimeout(late.resolve, STOP_WAITS_MS);
-  await Promise.race([landed, late.promise]).finally(() => clearTimeout(timer));
+  await endsWithin(STOP_WAITS_MS, landed);
   if (run.record.status === "running") throw new Refusal("conflict", "the run was told to stop and has not ended yet");
   return run.record;
 }

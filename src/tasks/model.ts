@@ -5,8 +5,8 @@ import { EnvPairs, SessionSpec } from "../sessions/model.ts";
 import { Policy } from "../sessions/policy.ts";
 import { GateOption, TaskRun, TRIGGER_KINDS } from "./run-model.ts";
 
-export const MAX_NAME_CHARS = 200;
-export const MAX_TEXT_CHARS = 256 * 1024;
+const MAX_NAME_CHARS = 200;
+const MAX_TEXT_CHARS = 256 * 1024;
 const MAX_CONCURRENCY = 64;
 const MAX_OUTPUT_RETRIES = 10;
 const MINUTES_IN_A_YEAR = 525_600;

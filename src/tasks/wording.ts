@@ -1,4 +1,5 @@
 import ms from "ms";
+import { shortId } from "../platform/text.ts";
 import type { Schedule } from "./model.ts";
 import type { TaskRun } from "./run-model.ts";
 
@@ -29,6 +30,6 @@ export function runInLines(run: TaskRun): string[] {
     ...findings.map(({ text }) => `finding ${JSON.stringify(text)}`),
     ...(output === undefined ? [] : [`output ${JSON.stringify(output)}`]),
   ];
-  const head = `${id.slice(0, 8)} ${started_at} ${standingOf(run)} (${figures.filter(Boolean).join(", ")})`;
+  const head = `${shortId(id)} ${started_at} ${standingOf(run)} (${figures.filter(Boolean).join(", ")})`;
   return [head, ...details.map((line) => `  ${line}`)];
 }

@@ -49,7 +49,7 @@ export type SessionPage = Static<typeof SessionPage>;
 export const ARCHIVE_FILTERS = ["active", "archived", "all"] as const;
 export type ArchiveFilter = (typeof ARCHIVE_FILTERS)[number];
 
-export const EFFORTS = ["none", "low", "medium", "high", "xhigh", "max"] as const;
+const EFFORTS = ["none", "low", "medium", "high", "xhigh", "max"] as const;
 
 export const CreateSession = Type.Object(
   {

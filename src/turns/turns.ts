@@ -1,7 +1,7 @@
 import { and, eq } from "drizzle-orm";
 import type { ModelClient } from "../llm/client.ts";
 import type { Caller } from "../platform/access.ts";
-import { withDeadline } from "../platform/deadline.ts";
+import { endsWithin } from "../platform/deadline.ts";
 import { receiveAttachments } from "./attachments.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { CodedRefusal } from "./errors.ts";
@@ -121,9 +121,7 @@ export class Turns {
     this.advance();
     this.parts.store.update(turn.id, { cancelRequested: true });
     this.parts.requests.drop(turn.id);
-    await withDeadline(CANCEL_WAIT_MS, undefined, (signal) =>
-      Promise.race([run.done, new Promise((resolve) => signal.addEventListener("abort", resolve))]),
-    );
+    if (run.done) await endsWithin(CANCEL_WAIT_MS, run.done);
     return this.get(caller, id);
   }
 

@@ -49,10 +49,10 @@ export default function ReplayPage(): JSX.Element {
       detail={
         <Show when={entry.reply()}>
           {(found) => (
-            <div class="terminal-detail replay-detail">
+            <div class="replay-detail">
               <Outcome entry={found()} />
               <Show when={found().cwd}>{(cwd) => <Directory path={cwd()} />}</Show>
-              <span class="terminal-title muted truncate">{formatTime(found().created_at)}</span>
+              <span class="replay-date muted truncate">{formatTime(found().created_at)}</span>
             </div>
           )}
         </Show>

@@ -1,7 +1,8 @@
 import { Argument, type Command } from "commander";
+import { shortId } from "../../platform/text.ts";
 import { engineOf, type Register } from "../command.ts";
 import { listSessions } from "../lookup.ts";
-import { print, printable, shortId } from "../output.ts";
+import { print, printable } from "../output.ts";
 
 /** A shell must not hang on an engine that does. */
 const ENGINE_PATIENCE_MS = 1500;

@@ -1,9 +1,10 @@
 import type { Command } from "commander";
+import { shortId } from "../../platform/text.ts";
 import type { GrantRecord } from "../../secrets/model.ts";
 import { engineOf, examples, jsonOption, type Register, SESSION_HELP } from "../command.ts";
 import type { Connection } from "../connection.ts";
 import { findSession, pickOne } from "../lookup.ts";
-import { type JsonFlag, relativeTime, report, shortId, table } from "../output.ts";
+import { type JsonFlag, relativeTime, report, table } from "../output.ts";
 
 const ALL = "/api/grants?limit=1000";
 

@@ -4,10 +4,11 @@ import type { Command } from "commander";
 import type { SearchResult, SessionLogPreview, SessionMetadata } from "../../history/model.ts";
 import { outcomeOf } from "../../history/wording.ts";
 import { CommandError } from "../../platform/errors.ts";
+import { shortId } from "../../platform/text.ts";
 import { count, engineOf, examples, jsonOption, type Register, SESSION_HELP } from "../command.ts";
 import type { Connection } from "../connection.ts";
 import { pickOne } from "../lookup.ts";
-import { type JsonFlag, note, relativeTime, report, shortId, table } from "../output.ts";
+import { type JsonFlag, note, relativeTime, report, table } from "../output.ts";
 
 const PAGE_SIZE = 200;
 

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import type { InboxItem } from "../../inbox/model.ts";
+import { shortId } from "../../platform/text.ts";
 import { engineOf, examples, jsonOption, type Register } from "../command.ts";
-import { type JsonFlag, note, printable, relativeTime, report, shortId } from "../output.ts";
+import { type JsonFlag, note, printable, relativeTime, report } from "../output.ts";
 
 export const inbox: Register = (program) =>
   program

@@ -1,9 +1,10 @@
 import type { Command } from "commander";
+import { shortId } from "../../platform/text.ts";
 import { memoryText } from "../../resources/wording.ts";
 import type { SessionSummary } from "../../sessions/model.ts";
 import { engineOf, examples, jsonOption, type Register } from "../command.ts";
 import { listSessions } from "../lookup.ts";
-import { type JsonFlag, note, printable, relativeTime, report, shortId, table } from "../output.ts";
+import { type JsonFlag, note, printable, relativeTime, report, table } from "../output.ts";
 
 const MAX_COMMAND_CHARS = 40;
 

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { InboxItem } from "../../inbox/model.ts";
 import { CommandError } from "../../platform/errors.ts";
+import { shortId } from "../../platform/text.ts";
 import type { AgentTask, ArtifactCleanup } from "../../tasks/model.ts";
 import type { TaskRun } from "../../tasks/run-model.ts";
 import { runInLines, scheduleInWords, standingOf } from "../../tasks/wording.ts";
@@ -9,7 +10,7 @@ import type { Connection } from "../connection.ts";
 import { directory } from "../directory.ts";
 import { EXIT, failedWith, usageError } from "../exit-codes.ts";
 import { pickOne, quoted } from "../lookup.ts";
-import { type JsonFlag, note, printable, relativeTime, report, shortId, table } from "../output.ts";
+import { type JsonFlag, note, printable, relativeTime, report, table } from "../output.ts";
 import { addTaskOptions, type TaskFlags, taskFieldsIn } from "../task-fields.ts";
 import { replyTo } from "./answer.ts";
 

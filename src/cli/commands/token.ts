@@ -1,9 +1,10 @@
 import type { Command } from "commander";
 import type { Login, NewToken, Token } from "../../auth/model.ts";
 import type { Scope } from "../../platform/access.ts";
+import { shortId } from "../../platform/text.ts";
 import { engineOf, examples, jsonOption, type Register, scopeOption, seconds } from "../command.ts";
 import { addListAndRevoke } from "../credentials.ts";
-import { type JsonFlag, note, relativeTime, report, shortId } from "../output.ts";
+import { type JsonFlag, note, relativeTime, report } from "../output.ts";
 import { readPassword } from "../stdin.ts";
 
 const TOKENS = "/api/auth/tokens";

@@ -2,13 +2,14 @@ import type { Command } from "commander";
 import type { EconomicsReport } from "../../economics/model.ts";
 import { budgetLine, costText, money, tokenCount } from "../../economics/wording.ts";
 import { CommandError } from "../../platform/errors.ts";
+import { shortId } from "../../platform/text.ts";
 import type { SessionSummary } from "../../sessions/model.ts";
 import type { Tokens } from "../../sessions/usage-model.ts";
 import { engineOf, examples, jsonOption, type Register, SESSION_HELP } from "../command.ts";
 import type { Connection } from "../connection.ts";
 import { EXIT } from "../exit-codes.ts";
 import { findSession, listSessions, quoted, sessionPath } from "../lookup.ts";
-import { type JsonFlag, note, report, shortId, table } from "../output.ts";
+import { type JsonFlag, note, report, table } from "../output.ts";
 
 type Usage = EconomicsReport & { id: string; name: string };
 
