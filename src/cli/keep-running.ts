@@ -3,6 +3,7 @@ import { selfCommand } from "../platform/build-info.ts";
 import { type ConfigFlags, EXIT_BAD_CONFIG, loadConfig } from "../platform/config/load.ts";
 import { reapOrphans } from "../platform/init.ts";
 import { createLog } from "../platform/log.ts";
+import { machineFaultOf } from "../platform/machine-faults.ts";
 import { isLocked, localPaths, runningHostPid } from "./local-engine.ts";
 
 const FIRST_PAUSE_MS = 100;
@@ -36,7 +37,10 @@ export async function keepRunning(flags: ConfigFlags): Promise<number> {
   let code = 0;
   for (let pauseMs = FIRST_PAUSE_MS; !stopping.signal.aborted; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
     const startedAt = performance.now();
-    code = await run("serve", flags);
+    code = await Promise.try(run, "serve", flags).catch((error) => {
+      log.error({ err: error }, machineFaultOf(error) ?? "could not start the engine");
+      return 1;
+    });
     if (code === 0 || code === EXIT_BAD_CONFIG || stopping.signal.aborted) break;
     if (performance.now() - startedAt > STEADY_AFTER_MS) pauseMs = FIRST_PAUSE_MS;
     log.error({ event: "engine.crash", exit_code: code, restart_in_ms: pauseMs }, "the engine will be started again");

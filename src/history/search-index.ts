@@ -1,8 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { Apart } from "../platform/apart.ts";
 import { Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
+import { isDamage } from "../platform/machine-faults.ts";
 import type { StatePaths } from "../platform/state-paths.ts";
 import type { SessionRegistry } from "../sessions/registry.ts";
 import type { Session } from "../sessions/session.ts";
@@ -20,15 +21,16 @@ type Parts = { store: HistoryStore; registry: SessionRegistry; paths: StatePaths
 /** Decides what the indexer does and when, and searches what it has made. Both happen in other processes. */
 export class SearchIndex {
   private readonly indexer: IndexerProcess;
-  private readonly searches = new Apart<IndexQuery, Hit[]>("history-search");
+  private readonly searches = new Apart<IndexQuery, Hit[] | "damaged">("history-search");
   /** The sessions that wait for a turn, in order. A long log goes to the back after each. */
   private readonly queue = new Map<string, PromiseWithResolvers<boolean>>();
   /** How far each running session had printed when the indexer last reached its end. */
-  private readonly indexedTo = new WeakMap<Session, number>();
+  private indexedTo = new WeakMap<Session, number>();
   private timer: Timer | undefined;
   private working = false;
   /** Made good later, so that the engine starts with a database that cannot be written. */
   private isMissing: boolean;
+  private isDamaged = false;
 
   constructor(
     private readonly parts: Parts,
@@ -56,6 +58,7 @@ export class SearchIndex {
   async catchUp(): Promise<boolean> {
     const { store, registry, log } = this.parts;
     try {
+      if (this.isDamaged && !this.working) this.discard();
       if (this.isMissing) store.indexAllAgain();
       this.isMissing = false;
       const printed = registry.list().filter((one) => one.alive && one.terminal.end > (this.indexedTo.get(one) ?? 0));
@@ -81,7 +84,21 @@ export class SearchIndex {
     const query = { path: paths.historyIndex, words, limit, without: [...without, ...store.withChore("forget")] };
     const hits = await this.searches.run(query);
     if (!hits) throw new Refusal("unavailable", "the search took too long; try fewer or rarer words");
-    return hits;
+    if (hits !== "damaged") return hits;
+    this.isDamaged = true;
+    this.schedule();
+    throw new Refusal("unavailable", "the search index was damaged, and is being made again", 5);
+  }
+
+  /** All of the index can be made again from the logs. */
+  private discard(): void {
+    const { paths, log } = this.parts;
+    log.warn({ event: "history.index_damaged" }, "the search index is damaged, and will be made again");
+    this.indexer.release();
+    for (const suffix of ["-wal", "-shm", ""]) rmSync(paths.historyIndex + suffix, { force: true });
+    this.indexedTo = new WeakMap();
+    this.isDamaged = false;
+    this.isMissing = true;
   }
 
   private enqueue(id: string): Promise<boolean> {
@@ -102,10 +119,12 @@ export class SearchIndex {
         if (!finished) void this.enqueue(id);
       } catch (error) {
         this.parts.log.error({ err: error, session_id: id }, "could not bring the search index up to date");
+        this.isDamaged ||= isDamage(error);
       }
       turn.resolve(finished);
     }
     this.working = false;
+    if (this.isDamaged) this.schedule();
   }
 
   /** False when there is more to do. */

@@ -32,6 +32,10 @@ export function machineFaultOf(error: unknown): string | undefined {
   return fault ?? (error instanceof Error && error.cause ? machineFaultOf(error.cause) : undefined);
 }
 
+export function isDamage(error: unknown): boolean {
+  return machineFaultOf(error) === DATABASE_DAMAGED;
+}
+
 /** Says so when this process is out of descriptors, or nearly. */
 export function descriptorShortage(): string | undefined {
   const taken: number[] = [];

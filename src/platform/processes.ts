@@ -9,6 +9,7 @@ export type ProcessInfo = {
   /** The terminal session on Linux; 0 on macOS, where `ps` does not give it. */
   session: number;
   zombie: boolean;
+  stopped: boolean;
   rssBytes: number;
   /** On Linux, with that of the children it has waited for. */
   cpuMs: number;
@@ -33,6 +34,7 @@ export async function listWithPs(): Promise<ProcessInfo[]> {
       group: Number(group),
       session: 0,
       zombie: state?.startsWith("Z") ?? false,
+      stopped: state?.startsWith("T") ?? false,
       rssBytes: Number(rss) * 1024 || 0,
       // As in 125:07.31, which is minutes and seconds.
       cpuMs: time.split(":").reduce((seconds, part) => seconds * 60 + Number(part), 0) * 1000 || 0,
@@ -63,6 +65,7 @@ function readProcStat(pid: number, pageBytes: number): ProcessInfo | undefined {
     group: Number(group),
     session: Number(session),
     zombie: state === "Z",
+    stopped: state === "T",
     rssBytes: Number(fields[21]) * pageBytes,
     cpuMs: fields.slice(11, 15).reduce((ticks, field) => ticks + Number(field), 0) * MS_PER_TICK,
   };

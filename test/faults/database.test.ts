@@ -1,8 +1,9 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { closeSync, openSync, writeSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { startEngine, type TestEngine } from "../support/engine.ts";
+import { eventually } from "../support/eventually.ts";
 import {
   answers,
   diagnosis,
@@ -108,4 +109,20 @@ test.concurrent("that is not a database: the start ends with one line, and leave
   expect([exitCode, stderr]).toEqual([1, `vogt-engine: cannot open the database ${fileOf(engine)}: ${DAMAGED}\n`]);
   expect(await Bun.file(fileOf(engine)).bytes()).toEqual(before);
   removeDatabase(engine);
+});
+
+test.concurrent("the search index, damaged, is made again", async () => {
+  await using engine = await startEngine({
+    prepare: ({ env, home }) => {
+      env.ENGINE_STATE_DIR = join(home, "state");
+      mkdirSync(env.ENGINE_STATE_DIR);
+      writeFileSync(join(env.ENGINE_STATE_DIR, "history-index.db"), Buffer.alloc(8192, "damage"));
+    },
+  });
+  const search = "/api/history/search?q=needle";
+  expect(await engine.api.refusal("GET", search)).toBe(
+    "503 unavailable: the search index was damaged, and is being made again",
+  );
+  const id = await engine.api.run("echo needle");
+  await eventually(async () => expect(await engine.api.get(search)).toMatchObject([{ session_id: id }]));
 });

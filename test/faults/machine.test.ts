@@ -78,6 +78,18 @@ onLinux("descriptors", () => {
     await recovers(engine, kept);
   });
 
+  test.concurrent("there are none to start the engine with: `serve --restart` goes on trying", async () => {
+    await using engine = await startRestarting();
+    const kept = await engine.api.shell();
+    const { pid } = await pidsOf(engine);
+    const starved = await starve(engine.process.pid);
+    const next = killChild(engine, pid);
+    await next.prints(/no file descriptor is free/);
+    await starved[Symbol.asyncDispose]();
+    await next.listens();
+    await recovers(engine, kept);
+  });
+
   test.concurrent("the host has none: a new session is refused, and the log catches up afterwards", async () => {
     await using engine = await startEngine();
     const kept = await engine.api.shell();

@@ -7,6 +7,7 @@ import { loadConfig, unknownVariables } from "../../platform/config/load.ts";
 import { verifyDatabase } from "../../platform/database.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { machineFaultOf } from "../../platform/machine-faults.ts";
+import { listProcesses } from "../../platform/processes.ts";
 import type { AuthCheck, OperationalStatus, Readiness } from "../../server/status-model.ts";
 import { examples, jsonOption, type Register } from "../command.ts";
 import { type Connection, connect, isLoopback } from "../connection.ts";
@@ -98,12 +99,12 @@ function database(path: string): Verdict {
   return ok("intact");
 }
 
-function host(flags: GlobalFlags): Verdict {
+async function host(flags: GlobalFlags): Promise<Verdict> {
   const paths = localPaths(flags);
   const pid = runningHostPid(paths);
   if (!pid) return ok("not running; it starts with the first session");
-  const { stdout: state } = Bun.which("ps") ? Bun.spawnSync(["ps", "-o", "stat=", "-p", String(pid)]) : { stdout: "" };
-  if (/^\s*T/.test(String(state))) return fail(`pid ${pid} is stopped; continue it with: kill -CONT ${pid}`);
+  const isStopped = (await listProcesses()).some((each) => each.pid === pid && each.stopped);
+  if (isStopped) return fail(`pid ${pid} is stopped; continue it with: kill -CONT ${pid}`);
   return runningEngine(paths) ? ok(`pid ${pid}`) : warn(`pid ${pid} is keeping sessions until an engine starts`);
 }
 

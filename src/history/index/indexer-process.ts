@@ -21,7 +21,7 @@ export class IndexerProcess {
       this.child.send(chore);
     });
     this.lingering = setTimeout(() => this.release(), LINGER_MS).unref();
-    if ("error" in outcome) throw new Error(outcome.error);
+    if ("error" in outcome) throw Object.assign(new Error(outcome.error), { code: outcome.code });
     return outcome.done;
   }
 

@@ -1,4 +1,5 @@
 import type { Database } from "bun:sqlite";
+import { isDamage } from "../../platform/machine-faults.ts";
 import { openIndex, PASSAGE_BITS, type Times } from "./schema.ts";
 
 const WORDS_AROUND_MATCH = { before: 10, after: 20 };
@@ -10,8 +11,17 @@ export type Hit = { id: string; snippet: string; at?: number; rank: number };
 
 type Found = { id: string; passage: number };
 
+export function searchIndex(query: IndexQuery): Hit[] | "damaged" {
+  try {
+    return hitsFor(query);
+  } catch (error) {
+    if (isDamage(error)) return "damaged";
+    throw error;
+  }
+}
+
 /** The sessions that showed every word: those with the words in a row, then in one passage, then anywhere. */
-export function searchIndex({ path, words, limit, without }: IndexQuery): Hit[] {
+function hitsFor({ path, words, limit, without }: IndexQuery): Hit[] {
   using index = openIndex(path);
   // A string in quotes is never syntax to FTS5.
   const quote = (text: string): string => `"${text.replaceAll('"', '""')}"`;

@@ -1,8 +1,8 @@
 import { constants, setPriority } from "node:os";
-import { messageOf } from "../../platform/errors.ts";
+import { codeOf, messageOf } from "../../platform/errors.ts";
 import { type Chore, IndexWriter } from "./writer.ts";
 
-export type TurnOutcome = { done: boolean } | { error: string };
+export type TurnOutcome = { done: boolean } | { error: string; code?: string };
 
 /** The indexer's process: it takes a turn for each message, and ends when its engine lets go or dies. */
 export function runIndexer(path: string): void {
@@ -13,7 +13,7 @@ export function runIndexer(path: string): void {
       writer ??= new IndexWriter(path);
       return { done: writer.turn(chore) };
     } catch (error) {
-      return { error: messageOf(error) };
+      return { error: messageOf(error), code: codeOf(error) };
     }
   };
   process.on("message", (chore: Chore) => process.send?.(take(chore)));
