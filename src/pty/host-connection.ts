@@ -113,9 +113,10 @@ export class HostConnection {
       return;
     }
     const pending = this.pending.get(message.seq);
-    this.pending.delete(message.seq);
     if (message.error === undefined) pending?.resolve(message.result as never, body);
     else pending?.reject(new Refusal("pty", message.error));
+    // Last, so that a reply which cannot be used leaves its request to be rejected with the connection.
+    this.pending.delete(message.seq);
   }
 
   private closed(): void {

@@ -112,7 +112,9 @@ export class LiveScreen {
     if (this.cursor.caughtUp || this.closed) return Promise.resolve();
     return new Promise((resolve) => {
       this.readers.push({ until: this.end(), resolve });
-      this.follow();
+      // A skip made now could come between another reader's release and its look at the screen.
+      if (this.slicer.isWorthScanning(this.cursor.lag)) this.turn ??= setImmediate(() => this.follow());
+      else this.follow();
     });
   }
 

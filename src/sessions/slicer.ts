@@ -22,7 +22,11 @@ export class Slicer {
 
   /** Zero when the next bytes are to be parsed. */
   bytesToScan(offset: number, backlog: number): number {
-    return offset >= this.mustParseUntil && backlog >= SCAN.worthwhileBytes ? this.scanBytes : 0;
+    return offset >= this.mustParseUntil && this.isWorthScanning(backlog) ? this.scanBytes : 0;
+  }
+
+  isWorthScanning(backlog: number): boolean {
+    return backlog >= SCAN.worthwhileBytes;
   }
 
   scanned(offset: number, length: number, { consumed, plain }: Skip): void {

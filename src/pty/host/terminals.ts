@@ -13,6 +13,7 @@ import {
 } from "../protocol.ts";
 import type { EngineLink } from "./engine-link.ts";
 import { HostedTerminal } from "./hosted-terminal.ts";
+import { checkSignal, checkSize, checkSpawn } from "./request-checks.ts";
 
 /** An acknowledgement waits this long so that it does not compete with the echo of the key it acknowledges. */
 const WRITE_ACK_DELAY_MS = 1;
@@ -73,9 +74,11 @@ export class Terminals {
           reply(terminalShortage() ?? null);
           return;
         case "resize":
+          checkSize(request.cols, request.rows);
           this.find(request.id).resize(request.cols, request.rows);
           break;
         case "signal":
+          checkSignal(request.signal);
           this.find(request.id).signal(request.signal);
           break;
         case "release":
@@ -124,6 +127,7 @@ export class Terminals {
   }
 
   private spawn(options: SpawnOptions): TerminalState {
+    checkSpawn(options);
     const { id } = options;
     if (this.terminals.has(id)) throw new Error(`the host already has a terminal ${id}`);
     const terminal = new HostedTerminal(options, loadDriver(options.driver), this.paths.outputDir(id), {

@@ -1,0 +1,129 @@
+/** Requests made from an operation's description: a good one, with some of its places filled in or spoiled. */
+import * as fc from "fast-check";
+import { badNumber, badShape, badText, badValue, jsonOf, pick } from "./values.ts";
+
+/** Good values by field name. */
+export type Known = Record<string, unknown[]>;
+
+/** Any text here could be run or fetched, and any number signalled, so these get only values that cannot be. */
+const FENCED = {
+  pid: pick(2 ** 22 + 1, 2 ** 32 - 1, 1e21, "\0", "x", undefined),
+  ...Object.fromEntries(["setup", "endpoint", "url", "engine_url", "app_url"].map((name) => [name, badShape])),
+};
+const BAD_ENCODINGS = ["%", "%zz", "%ff", "%c0%80", "%ed%a0%80"];
+const BAD_BODIES = ["", "{", '{"a":1}}', "\ufeff{}", Buffer.from('{"name":"\xff"}', "latin1"), " ".repeat(1_100_000)];
+const BAD_TYPES = [
+  "text/plain",
+  "multipart/form-data",
+  "multipart/form-data; boundary=x",
+  "application/json; charset=x",
+];
+
+function schemaOf({ parameters = [], requestBody }) {
+  const part = (place) => {
+    const given = parameters.filter((parameter) => parameter.in === place);
+    const properties = Object.fromEntries(given.map(({ name, schema }) => [name, schema]));
+    return { type: "object", properties, required: given.flatMap(({ name, required }) => (required ? name : [])) };
+  };
+  const body = Object.values(requestBody?.content ?? {})[0]?.schema ?? {};
+  const properties = { path: part("path"), query: part("query"), header: part("header"), body };
+  return { type: "object", properties, required: Object.keys(properties) };
+}
+
+const childOf = (schema, key) => (key === 0 ? schema.items : schema.properties[key]);
+
+function placesIn(schema, keys = []) {
+  const children = schema.items ? [0] : Object.keys(schema.properties ?? {});
+  return [{ keys, schema }, ...children.flatMap((key) => placesIn(childOf(schema, key), [...keys, key]))];
+}
+
+function goodValue(schema, name, known: Known, choice: number) {
+  const choose = (options) => options[choice % options.length];
+  if (schema.anyOf) return goodValue(choose(schema.anyOf), name, known, choice);
+  if ("const" in schema) return schema.const;
+  if (schema.properties) {
+    const names = Object.keys(schema.properties).filter((key) => schema.required?.includes(key) || known[`+${key}`]);
+    return Object.fromEntries(names.map((key) => [key, goodValue(schema.properties[key], key, known, choice)]));
+  }
+  const given = known[`+${name}`] ?? known[name];
+  if (given) return structuredClone(choose(given));
+  if (schema.items)
+    return Array.from({ length: schema.minItems || 1 }, () => goodValue(schema.items, "", known, choice));
+  if (/integer|number/.test(schema.type)) return Math.max(1, schema.minimum ?? 1);
+  return { boolean: choice % 2 === 0, string: "fuzz", null: null }[schema.type ?? "object"] ?? {};
+}
+
+function badValueFor({ keys, schema }) {
+  const limits = [schema.minimum, schema.maximum].filter((limit) => limit !== undefined);
+  const fitting = {
+    string: badText,
+    integer: fc.oneof(badNumber, pick(0, ...limits)),
+    number: badNumber,
+    array: pick([], Array(3000).fill("a"), Array(3000).fill({})),
+  }[schema.type];
+  return (
+    FENCED[keys.at(-1)] ?? fc.oneof({ weight: 4, arbitrary: fitting ?? badShape }, { weight: 1, arbitrary: badValue })
+  );
+}
+
+function withValue(holder, schema, [key, ...rest], value, good) {
+  const copy = typeof holder === "object" && holder ? structuredClone(holder) : key === 0 ? [] : {};
+  const child = childOf(schema, key);
+  copy[key] = rest.length === 0 ? value : withValue(copy[key] ?? good(child, key), child, rest, value, good);
+  return copy;
+}
+
+const textOf = (value) => (typeof value === "string" ? value : jsonOf(value));
+const encoded = (value) => encodeURIComponent(textOf(value).toWellFormed().slice(0, 5000));
+
+/** A name with a plus before it in `known` is sent even where it is optional. */
+export function requestsFor(template: string, operation, known: Known) {
+  const schema = schemaOf(operation);
+  const places = placesIn(schema).filter(({ keys }) => keys.length > 1 || keys[0] === "body");
+  // Most bad ids stop at the door, so they get a third of the turns of the other places.
+  const fault = pick(
+    ...places.flatMap((place) =>
+      place.keys[0] === "path" || place.keys.length === 1 ? [place] : [place, place, place],
+    ),
+  ).chain((place) => fc.tuple(fc.constant(place), badValueFor(place)));
+  const rarely = (values) =>
+    fc.oneof({ weight: 24, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary: pick(...values) });
+  const plan = fc.record({
+    choice: fc.nat(1000),
+    filled: fc.array(pick(...places), { maxLength: 3 }),
+    faults: fc.oneof(
+      { weight: 5, arbitrary: fc.tuple(fault) },
+      { weight: 1, arbitrary: fc.array(fault, { maxLength: 3 }) },
+    ),
+    encoding: rarely(BAD_ENCODINGS),
+    rawBody: rarely(BAD_BODIES),
+    type: rarely(BAD_TYPES),
+  });
+  const build = ({ choice = 0, filled = [], faults = [], encoding = "", rawBody, type }) => {
+    const good = (part, name) => goodValue(part, name, known, choice);
+    const changes = [...filled.map((place) => [place, good(place.schema, place.keys.at(-1))]), ...faults];
+    const { path, query, header, body } = changes.reduce(
+      (request, [{ keys }, value]) => withValue(request, schema, keys, value, good),
+      good(schema, ""),
+    );
+    const given = (part) => Object.entries(part).filter(([, value]) => value !== undefined);
+    const search = given(query).map(([name, value]) => `${name}=${encoded(value)}${name === "pid" ? "" : encoding}`);
+    const route = template.replace(/\{(\w+)\}/g, (_, name) => encoded(path[name]) + encoding);
+    const headers = Object.fromEntries(given(header).map(([name, value]) => [name, encoded(value)]));
+    const isForm = operation.requestBody?.content["multipart/form-data"] && !type;
+    return {
+      url: `${route}?${search.join("&")}`,
+      headers: { ...headers, ...(!isForm && { "content-type": type ?? "application/json" }) },
+      body: rawBody ?? (isForm ? formOf(body) : jsonOf(body)),
+    };
+  };
+  return { bad: fc.noBias(plan).map(build), good: build({}), placeCount: places.length };
+}
+
+function formOf(body) {
+  const form = new FormData();
+  for (const [name, value] of Object.entries(typeof body === "object" ? (body ?? {}) : {})) {
+    form.append(name, name === "file" ? new File([textOf(value)], "clip.wav") : textOf(value));
+  }
+  return form;
+}
