@@ -94,6 +94,12 @@ test(
   PATIENCE_MS,
 );
 
+test("a dialog is found under the largest screenful of slashes, which a backtracking pattern never gets through", () => {
+  const lines = [...Array(497).fill(`${"/".repeat(998)}x`), "Why?", "❯ 1. Yes", "  2. No"];
+  const full = { cols: 1000, lines, cursor: { row: 0, col: 0 }, cursorVisible: true, title: null, background: () => 0 };
+  expect(readSight(full, ADAPTERS[0].rules)?.dialog?.options).toHaveLength(2);
+});
+
 /** What a parser gave, or else its message. Any error but a plain one is a slip of its own. */
 function outcomeOf(parse) {
   try {

@@ -52,10 +52,17 @@ export function wrapsFrom(above: Row, row: Row): boolean {
   return firstWord.length + 1 > above.room - MARGIN;
 }
 
+/** One pattern for this would take seconds on a large screen full of slashes. */
+function endsInsideAWord(text: string): boolean {
+  if (!text.endsWith("/") && !text.endsWith("-")) return false;
+  const lastWord = text.slice(text.lastIndexOf(" ") + 1, -1);
+  return lastWord.includes("/") || /\s\/$|[\p{L}\p{N}]-$/u.test(text.slice(-3));
+}
+
 export function joinRows(rows: Row[]): string {
   const glue = (index: number): string => {
     const [above, row] = [rows[index - 1], rows[index] as Row];
-    const inAWord = above && /\/\S*[/-]$|\s\/$|[\p{L}\p{N}]-$/u.test(above.text);
+    const inAWord = above && endsInsideAWord(above.text);
     return !above || inAWord || (isCut(above, row) && row.indent === 0) ? "" : " ";
   };
   return rows.map(({ text }, index) => glue(index) + text).join("");
