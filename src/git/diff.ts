@@ -50,7 +50,7 @@ async function working(repository: Repository, path: string, wasTracked: boolean
   const named = join(repository.path, path);
   const { real } = locate(root, named, { keepLink: true });
   const stats = await lstat(onDisk(real)).catch((error) =>
-    ["ENOENT", "ENOTDIR"].includes(codeOf(error) ?? "") ? undefined : Promise.reject(error),
+    ["ENOENT", "ENOTDIR", "ENAMETOOLONG"].includes(codeOf(error) ?? "") ? undefined : Promise.reject(error),
   );
   if (!stats) return undefined;
   if (stats.isSymbolicLink() || relative(repository.top, real) !== path) locateShown(root, named);

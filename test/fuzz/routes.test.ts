@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { startFenced } from "./support/fenced-engine.ts";
 import { furnish } from "./support/good-values.ts";
 import { requestsFor } from "./support/requests.ts";
-import { PATIENCE_MS, runs } from "./support/values.ts";
+import { jsonOf, PATIENCE_MS, runs } from "./support/values.ts";
 
 const HANG_MS = 30_000;
 /** These hold a request for as long as they are asked to, so the client hangs up on them. */
@@ -72,6 +72,13 @@ test(
     const targets = [...routesOf(await api.get("/openapi.json")), ...(await toolsOf(api))];
     const failures = [];
     const succeeded = new Set<string>();
+
+    // What larger runs have found.
+    expect(await api.get(`/api/git/diff?repo=repo&path=${"n".repeat(256)}`)).toMatchObject({ current: "" });
+    const deep = jsonOf({ name: "deep", prompt: "fuzz", output_schema: "<objects>" });
+    expect(await api.refusal("POST", "/api/agent-tasks", deep)).toBe(
+      "400 bad request: the body is nested over 128 deep",
+    );
 
     for (const target of targets.sort((first, second) => turnOf(first) - turnOf(second))) {
       const { name, path, operation } = target;
