@@ -25,6 +25,7 @@ import {
 } from "./keys.ts";
 import { isPassive, onPersonData } from "./queries.ts";
 import { recallOwnSize, rememberOwnSize, type Size, sameSize } from "./size.ts";
+import { Typing } from "./typing.ts";
 import { View } from "./view.ts";
 
 /** Long enough to skip the sizes that a dragged window or a sliding keyboard passes through. */
@@ -57,6 +58,12 @@ export class Pane {
   readonly view: View;
   private readonly attachment: Attachment;
   private readonly backlog = new Backlog();
+  private readonly typing = new Typing({
+    // A paste cannot wait: whether to bracket it is not known yet.
+    isOpening: () => this.status.link === "connecting" && !this.pasting,
+    send: (text) => this.send(text),
+    lost: () => this.update({ inputProblem: "What you typed while disconnected was not sent." }),
+  });
   /** Unknown until the first `setHidden`, which connects. */
   private hidden: boolean | undefined;
   private readonly encoder = new TextEncoder();
@@ -185,6 +192,7 @@ export class Pane {
   }
 
   paste(text: string): void {
+    this.typing.settle();
     this.pasting = true;
     this.view.terminal.paste(withoutEscapes(text));
     this.pasting = false;
@@ -251,17 +259,20 @@ export class Pane {
       this.update({ inputProblem: "The session is hibernated, so nothing you type is sent." });
       return;
     }
-    const bytes = this.encoder.encode(text);
-    if (bytes.length > MAX_PASTE_MIB * 2 ** 20) {
+    if (this.encoder.encode(text).length > MAX_PASTE_MIB * 2 ** 20) {
       this.update({ inputProblem: `Nothing was pasted: the limit is ${MAX_PASTE_MIB} MiB.` });
       return;
     }
     this.view.gestures.halt();
     if (takesSize) this.fit();
-    const sent = this.attachment.type(bytes);
-    if (sent) void this.attachment.confirm();
-    else this.update({ inputProblem: "What you typed while disconnected was not sent." });
+    this.typing.type(text);
     if (Object.values(this.status.sticky).includes("once")) this.update({ sticky: afterKey(this.status.sticky) });
+  }
+
+  private send(text: string): boolean {
+    const sent = this.attachment.type(this.encoder.encode(text));
+    if (sent) void this.attachment.confirm();
+    return sent;
   }
 
   private holdsSize(): boolean {
@@ -313,11 +324,9 @@ export class Pane {
     const opening = this.status.link === "connecting";
     this.requestedSize = undefined;
     if (link === "asleep" || this.status.exitCode !== undefined) this.draw(() => this.view.hideCursor());
-    if (link !== "live") {
-      this.update({ link });
-      return;
-    }
     this.update({ link });
+    if (link !== "connecting") this.typing.settle();
+    if (link !== "live") return;
     if (this.holdsSize()) this.fit();
     if (opening) this.view.afterWrites(() => this.view.revealCursor());
   }
