@@ -1,4 +1,4 @@
-import { closeSync, constants, openSync, readFileSync, readSync } from "node:fs";
+import { closeSync, constants, openSync, readFileSync, readSync, writeSync } from "node:fs";
 
 const READ_BYTES = 64 * 1024;
 /** Holds nothing between calls. */
@@ -11,6 +11,15 @@ export function readWaiting(descriptor: number): Buffer | undefined {
     return count > 0 ? Buffer.from(scratch.subarray(0, count)) : undefined;
   } catch {
     return undefined;
+  }
+}
+
+/** How many of the bytes a non-blocking descriptor takes now. */
+export function writeNow(descriptor: number, bytes: Uint8Array): number {
+  try {
+    return writeSync(descriptor, bytes);
+  } catch {
+    return 0;
   }
 }
 

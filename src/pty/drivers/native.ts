@@ -1,4 +1,4 @@
-import { isTerminalOf, nextDescriptor, readWaiting } from "./descriptors.ts";
+import { isTerminalOf, nextDescriptor, readWaiting, writeNow } from "./descriptors.ts";
 import type { Driver } from "./driver.ts";
 
 // A background job can hold the terminal open after the child has gone, so the end of output may never come.
@@ -14,6 +14,7 @@ export const nativeDriver: Driver = ({ command, cwd, env, cols, rows }, events) 
   // Bun does not tell its descriptor for the terminal, which is the first that it opens.
   const descriptor = nextDescriptor();
   let isOurs: boolean | undefined;
+  let hasQueuedInput = false;
 
   // The terminal is given as options: one built beforehand would not become the controlling terminal.
   const child = Bun.spawn(command, {
@@ -28,8 +29,14 @@ export const nativeDriver: Driver = ({ command, cwd, env, cols, rows }, events) 
         events.output(bytes);
         if (bytes.length >= FLOOD_READ_BYTES) events.flooding();
       },
-      drain: () => events.drained(),
-      exit: () => outputEnded.resolve(),
+      drain: () => {
+        hasQueuedInput = false;
+        events.drained();
+      },
+      exit: () => {
+        isOurs = false;
+        outputEnded.resolve();
+      },
     },
   });
   const terminal = child.terminal as Bun.Terminal;
@@ -47,12 +54,22 @@ export const nativeDriver: Driver = ({ command, cwd, env, cols, rows }, events) 
     events.exited(code);
   });
 
+  const canUseDescriptor = (): boolean => {
+    isOurs ??= isTerminalOf(descriptor, child.pid);
+    return isOurs && open;
+  };
+
   return {
     pid: child.pid,
-    write: (bytes) => void (terminal.closed || terminal.write(bytes)),
+    write(bytes) {
+      // Bun holds a write until the event loop comes round, which a flood can put off.
+      const written = !hasQueuedInput && canUseDescriptor() ? writeNow(descriptor, bytes) : 0;
+      if (written === bytes.length) return events.drained();
+      hasQueuedInput = true;
+      if (!terminal.closed) terminal.write(bytes.subarray(written));
+    },
     readNow() {
-      isOurs ??= isTerminalOf(descriptor, child.pid);
-      const bytes = isOurs && !terminal.closed ? readWaiting(descriptor) : undefined;
+      const bytes = canUseDescriptor() ? readWaiting(descriptor) : undefined;
       if (bytes) events.output(bytes);
       return bytes !== undefined;
     },
