@@ -21,7 +21,7 @@ type Timing = { shown: number; current: number };
 const STOPWATCH = `
 const painted = (text) => new Promise(function look(resolve) {
   requestAnimationFrame(() => {
-    if (!document.querySelector(".xterm-rows")?.textContent.includes(text)) return look(resolve);
+    if (!document.querySelector(".pane.current .xterm-rows")?.textContent.includes(text)) return look(resolve);
     const { port1, port2 } = new MessageChannel();
     port1.onmessage = () => resolve(performance.now());
     port2.postMessage(null);

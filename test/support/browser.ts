@@ -100,15 +100,15 @@ export async function openTerminal(page: Page, sessionId: string): Promise<void>
 }
 
 export async function terminalIsLive(page: Page): Promise<void> {
-  await page.locator(".terminal-frame[data-link=live]").waitFor();
+  await page.locator(".terminal-frame[data-link=live]:visible").waitFor();
 }
 
 /** The rows that the terminal shows now. */
 export async function terminalRows(page: Page): Promise<string[]> {
-  const rows = await page.locator(".xterm-rows > div").allTextContents();
+  const rows = await page.locator(".xterm-rows:visible > div").allTextContents();
   return rows.map((row) => row.replaceAll("\u00a0", " "));
 }
 
 export async function terminalShows(page: Page, text: string | RegExp): Promise<void> {
-  await page.locator(".xterm-rows", { hasText: text }).waitFor();
+  await page.locator(".xterm-rows:visible", { hasText: text }).waitFor();
 }

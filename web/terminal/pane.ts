@@ -145,6 +145,7 @@ export class Pane {
     this.attachment.open();
     this.attachment.reportPresence();
     if (hidden) {
+      this.view.terminal.blur();
       addHiddenSocket(this);
       return;
     }

@@ -30,6 +30,22 @@ export async function loadRenderer(): Promise<void> {
   if (wantsWebgl()) addonClass ??= (await import("@xterm/addon-webgl").catch(() => undefined))?.WebglAddon;
 }
 
+type RenderService = { handleBlur(): void; _renderer: { value?: { renderRows(first: number, last: number): void } } };
+
+/** The DOM renderer builds every row again when it loses the focus, though only a selection and the cursor change. */
+function spareRowsOnBlur(terminal: Terminal): void {
+  const service = (terminal as unknown as { _core: { _renderService: RenderService } })._core._renderService;
+  const handleBlur = service.handleBlur.bind(service);
+  service.handleBlur = () => {
+    const renderer = service._renderer.value;
+    if (!renderer || terminal.hasSelection()) return handleBlur();
+    const { renderRows } = renderer;
+    renderer.renderRows = () => undefined;
+    handleBlur();
+    renderer.renderRows = renderRows;
+  };
+}
+
 /** Chooses how one terminal is drawn. Without the addon, xterm draws with the DOM. */
 export class Renderer {
   private addon: WebglAddon | undefined;
@@ -37,7 +53,9 @@ export class Renderer {
   constructor(
     private readonly terminal: Terminal,
     private readonly onFallback: () => void,
-  ) {}
+  ) {
+    spareRowsOnBlur(terminal);
+  }
 
   get isWebgl(): boolean {
     return this.addon !== undefined;

@@ -49,7 +49,7 @@ export function SessionPane(props: { id: string; box?: Box }): JSX.Element {
       class={["pane", { current: isCurrent() }]}
       style={placed(props.box ?? WHOLE)}
       aria-label={workspace.sessionOf(props.id)?.name ?? "Terminal"}
-      hidden={hidden()}
+      aria-hidden={hidden() ? "true" : undefined}
       data-drop={dropSide()}
       onPointerDown={use}
       onFocusIn={(event) => event.target.closest(".xterm") && use()}

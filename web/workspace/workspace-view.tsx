@@ -10,19 +10,18 @@ import { WorkspaceContext } from "./workspace.ts";
 /** Each holds its scrollback in memory. One used longer ago is drawn again from the engine. */
 const MAX_KEPT_TERMINALS = 12;
 
-/**
- * Lives as long as the shell does. A pane is built when it is first shown, and from then on only leaves the document
- * and returns to it, so a hidden pane has no size that it could give its session.
- */
+/** Lives as long as the shell does. A pane is built when it is first shown, and from then on only hidden. */
 export function WorkspaceView(): JSX.Element {
   const workspace = useContext(WorkspaceContext);
   const arrangement = createMemo(() => arrange(workspace.shown()));
   const shownIds = createMemo(() => [...arrangement().panes.keys()]);
   const keptIds = createMemo<string[]>((before = []) => {
     const stillOpen = workspace.layout().recent.filter((id) => before.includes(id));
-    return [...new Set([...shownIds(), ...stillOpen])].slice(0, MAX_KEPT_TERMINALS);
+    const wanted = [...new Set([...shownIds(), ...stillOpen])].slice(0, MAX_KEPT_TERMINALS);
+    // In the order that they have, since the browser lays out afresh a pane that moves.
+    return [...new Set([...before.filter((id) => wanted.includes(id)), ...wanted])];
   });
-  const kept = mapArray(keptIds, (id) => ({ id, pane: <SessionPane id={id} box={arrangement().panes.get(id)} /> }));
+  const panes = mapArray(keptIds, (id) => ({ pane: <SessionPane id={id} box={arrangement().panes.get(id)} /> }));
 
   return (
     <Show when={workspace.current()}>
@@ -31,7 +30,7 @@ export function WorkspaceView(): JSX.Element {
           <TabStrip />
         </Show>
         <div class={["panes", { split: shownIds().length > 1 }]}>
-          <For each={kept().filter(({ id }) => shownIds().includes(id))}>{({ pane }) => pane}</For>
+          <For each={panes()}>{({ pane }) => pane}</For>
           <For each={arrangement().divides} keyed={({ key }) => key}>
             {(divide) => <Divider divide={divide()} />}
           </For>
