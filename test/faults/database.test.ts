@@ -126,3 +126,15 @@ test.concurrent("the search index, damaged, is made again", async () => {
   const id = await engine.api.run("echo needle");
   await eventually(async () => expect(await engine.api.get(search)).toMatchObject([{ session_id: id }]));
 });
+
+test("`stop` waits for a lock that outlasts the engine", async () => {
+  await using engine = await startEngine();
+  await engine.api.run("read");
+  await engine.crash("SIGTERM");
+  using other = lock(engine);
+  const stopping = engine.cli(["stop"]);
+  // Well past the time that an engine's own write would wait.
+  await Bun.sleep(1500);
+  other.run("COMMIT");
+  expect(await stopping).toMatchObject({ exitCode: 0, stderr: "", stdout: expect.stringContaining("ended 1 session") });
+});

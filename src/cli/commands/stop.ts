@@ -13,6 +13,7 @@ import { EXIT } from "../exit-codes.ts";
 import { insideSession, isLocked, localPaths, runningHostPid } from "../local-engine.ts";
 
 const PATIENCE = { everyMs: 20, forMs: 30_000 };
+const DATABASE_PATIENCE_MS = 10_000;
 
 /** Ends the engine, takes its place to end the sessions and record their exits, and so lets the host exit. */
 export async function stop(flags: ConfigFlags): Promise<void> {
@@ -38,6 +39,8 @@ export async function stop(flags: ConfigFlags): Promise<void> {
   if (!lock) throw new CommandError(`the engine in ${paths.root} did not stop within ${PATIENCE.forMs / 1000} s`);
 
   const core = createCore(settingsForStopping(flags, paths), createLog("warn"));
+  // The engine's last checkpoint can outlast its lock. Nothing is served here, so a write may wait for it.
+  core.database.$client.run(`PRAGMA busy_timeout = ${DATABASE_PATIENCE_MS}`);
   await core.registry.adopt();
   const { hibernated, ended: running } = await core.registry.drain(SHUTDOWNS.command);
   await core.close();
