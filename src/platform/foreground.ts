@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { statFieldsOf } from "./proc-stat.ts";
 
 /** The job that has a terminal's keyboard: its process group, and its command lines, outermost first. */
 export type Foreground = { group: number; commands: string[][] };
@@ -36,8 +37,7 @@ function procFile(path: string): string {
 }
 
 function groupsOf(pid: number): { own: number; foreground: number } {
-  const stat = procFile(`${pid}/stat`);
-  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const fields = statFieldsOf(pid) ?? [];
   return { own: Number(fields[2]), foreground: Number(fields[5]) };
 }
 

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { codeOf } from "./errors.ts";
+import { statFieldsOf } from "./proc-stat.ts";
 
 export type ProcessInfo = {
   pid: number;
@@ -50,14 +51,8 @@ function pageSize(): number {
 }
 
 function readProcStat(pid: number, pageBytes: number): ProcessInfo | undefined {
-  let stat: string;
-  try {
-    stat = readFileSync(`/proc/${pid}/stat`, "latin1");
-  } catch {
-    return undefined; // It ended since the listing.
-  }
-  // The name in parentheses may itself hold spaces and parentheses.
-  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 22);
+  const fields = statFieldsOf(pid);
+  if (!fields) return undefined; // It ended since the listing.
   const [state, parent, group, session] = fields;
   return {
     pid,

@@ -1,6 +1,10 @@
 import type { ServerWebSocket } from "bun";
 import type { Access } from "./access.ts";
 
+/** How long a new socket has to send its auth frame. */
+export const AUTH_TIMEOUT_MS = 5000;
+export const CLOSE_INTERNAL_ERROR = 1011;
+export const CLOSE_TRY_LATER = 1013;
 const MAX_CLOSE_REASON_CHARS = 120;
 
 /** Serves one open WebSocket. */

@@ -3,13 +3,18 @@ import type { ServerWebSocket } from "bun";
 import { authorize, type Gate } from "../platform/access.ts";
 import { Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
-import { closeReasonOf, parseObject, type SocketHandler, type SocketRoute } from "../platform/socket.ts";
+import {
+  AUTH_TIMEOUT_MS,
+  CLOSE_INTERNAL_ERROR,
+  closeReasonOf,
+  parseObject,
+  type SocketHandler,
+  type SocketRoute,
+} from "../platform/socket.ts";
 import { validate } from "../platform/validate.ts";
 import { CLOSE_AUTH_TIMEOUT } from "../sessions/attach-frames.ts";
 import type { EventStreams } from "./events.ts";
 
-const AUTH_TIMEOUT_MS = 5000;
-const CLOSE_INTERNAL_ERROR = 1011;
 /** A refusal closes with this plus its HTTP status. */
 const CLOSE_REFUSED = 4000;
 /** What Bun's `send` returns when it had to queue the frame. */

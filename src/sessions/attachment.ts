@@ -5,6 +5,9 @@ import type { AuditSink } from "../platform/dispatcher.ts";
 import { messageOf, Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
 import {
+  AUTH_TIMEOUT_MS,
+  CLOSE_INTERNAL_ERROR,
+  CLOSE_TRY_LATER,
   closeReasonOf,
   parseObject,
   type SocketHandler,
@@ -22,10 +25,7 @@ import type { SessionRegistry } from "./registry.ts";
 import type { Session } from "./session.ts";
 import { Viewer, type ViewerSocket } from "./viewer.ts";
 
-const AUTH_TIMEOUT_MS = 5000;
 const CTRL_C = 0x03;
-const CLOSE_INTERNAL_ERROR = 1011;
-const CLOSE_TRY_LATER = 1013;
 /** What a client may send between its auth frame and the verdict on it. */
 const MAX_EARLY_BYTES = 2 * 1024 * 1024;
 

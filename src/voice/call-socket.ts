@@ -5,7 +5,14 @@ import { Bus } from "../platform/bus.ts";
 import { withDeadline } from "../platform/deadline.ts";
 import { Refusal } from "../platform/errors.ts";
 import { RateLimit } from "../platform/rate-limit.ts";
-import { closeReasonOf, parseObject, type SocketHandler } from "../platform/socket.ts";
+import {
+  AUTH_TIMEOUT_MS,
+  CLOSE_INTERNAL_ERROR,
+  CLOSE_TRY_LATER,
+  closeReasonOf,
+  parseObject,
+  type SocketHandler,
+} from "../platform/socket.ts";
 import { validate } from "../platform/validate.ts";
 import { PersonClaim } from "../sessions/agent-model.ts";
 import { Call, type CallParts } from "./call.ts";
@@ -13,7 +20,6 @@ import { VoiceDetector } from "./detector.ts";
 import { CALL_CLOSE, type CallClientEvent, type CallServerEvent, MAX_FRAME_BYTES } from "./model.ts";
 import { FRAME_BYTES, framesIn } from "./pcm.ts";
 
-const AUTH_TIMEOUT_MS = 5000;
 /** What a client may send between its auth frame and the verdict on it. */
 const MAX_EARLY_BYTES = 512 * 1024;
 /** Three times real time, which lets a client catch up after a stall. */
@@ -21,8 +27,6 @@ const AUDIO_MS_A_MINUTE = 180_000;
 const EVENTS_A_MINUTE = 1200;
 const MAX_UNREAD_BYTES = 1024 * 1024;
 
-const CLOSE_INTERNAL_ERROR = 1011;
-const CLOSE_TRY_LATER = 1013;
 const CLOSE_BY_STATUS: Record<number, number> = {
   403: CALL_CLOSE.forbidden,
   409: CALL_CLOSE.busy,

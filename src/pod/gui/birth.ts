@@ -1,16 +1,11 @@
 import { readFileSync } from "node:fs";
+import { statFieldsOf } from "../../platform/proc-stat.ts";
 
 /** When a living process began, which a later one with the same pid does not share. Undefined once it has ended. */
 export function birthOf(pid: number): string | undefined {
   if (process.platform !== "linux") return birthFromPs(pid);
-  let stat: string;
-  try {
-    stat = readFileSync(`/proc/${pid}/stat`, "latin1");
-  } catch {
-    return undefined;
-  }
-  // The name in parentheses may itself hold spaces and parentheses.
-  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const fields = statFieldsOf(pid);
+  if (!fields) return undefined;
   // The time is in ticks since the boot.
   const boot = readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim();
   return fields[0] === "Z" ? undefined : `${boot} ${fields[19]}`;

@@ -1,4 +1,5 @@
 import { closeSync, constants, openSync, readFileSync, readSync, writeSync } from "node:fs";
+import { statFieldsOf } from "../../platform/proc-stat.ts";
 
 const READ_BYTES = 64 * 1024;
 /** Holds nothing between calls. */
@@ -35,9 +36,8 @@ export function isTerminalOf(descriptor: number, pid: number): boolean {
   try {
     const info = readFileSync(`/proc/self/fdinfo/${descriptor}`, "latin1");
     const flags = Number.parseInt(/^flags:\s*(\d+)/m.exec(info)?.[1] ?? "", 8);
-    const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
     // The low 8 bits of the minor number, then the major, then the minor's other 12.
-    const device = Number(stat.slice(stat.lastIndexOf(")") + 2).split(" ")[4]);
+    const device = Number(statFieldsOf(pid)?.[4]);
     const index = (device & 0xff) | ((device >>> 12) & 0xfff00);
     return (
       device > 0 && (flags & constants.O_NONBLOCK) !== 0 && Number(/^tty-index:\s*(\d+)/m.exec(info)?.[1]) === index
