@@ -266,6 +266,20 @@ describe("a brief", () => {
     expect(events.items.filter((event) => event.type === "turn-finished" && event.id === id)).toHaveLength(1);
   });
 
+  test("a message that is submitted between two frames of an agent is still waited for", async () => {
+    const path = join(engine.home, "between-frames/codex");
+    const steps = [String.raw`\e[?2004hResuming\n`, "› ", String.raw`\e]7501;state=working\a`];
+    mkdirSync(dirname(path));
+    writeFileSync(path, ["#!/bin/bash", "stty -echo", ...steps.map((step) => `printf '${step}'; read`)].join("\n"), {
+      mode: 0o755,
+    });
+    const id = await api.start({ command: [path] });
+    await api.screenShows(id, "Resuming");
+    await api.submit(id, "go on");
+    await api.screenShows(id, "›");
+    expect(await api.get(`/api/sessions/${id}/explain`)).toMatchObject({ activity: "running", decided_by: "input" });
+  });
+
   test("reaches Klaudia as an interactive prompt, and any other program as a variable; a blank one is none", async () => {
     expect((await started({ template: "klaudia", prompt: "x" })).args.at(-1)).toStartWith("--prompt-interactive=");
     expect(await started({ command: ["helper"], prompt: "x" })).toMatchObject({

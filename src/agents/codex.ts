@@ -48,7 +48,7 @@ export const codex: Adapter = {
     ...NO_RULES,
     input: [/^[›!]/m],
     inputHoldsCursor: true,
-    working: [/^[◦•] .*\(\d+[smh][\dsmh ]*(•|…)/m],
+    working: [/^[◦•] .*\(\d+[smh][\dsmh ]*(•|…)/m, /^ {2}Waiting for startup +· esc cancel$/m],
     workingTitle: [/^[⠁-⣿]/],
     questions: [/^would you like to [^?]*\?/i],
   },

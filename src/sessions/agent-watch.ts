@@ -80,7 +80,9 @@ export class AgentWatch {
   /** A message starts a turn, however slow the agent is to show it. A bare Enter or a /command may start none. */
   typed(submits: boolean, isMessage: boolean): void {
     this.typedSinceDialog = true;
-    if (!submits || this.settled !== "ready") return;
+    // Between two frames, an agent's screen may say nothing at all.
+    const isAtRest = this.settled ? this.settled === "ready" : this.observation.agent !== undefined;
+    if (!submits || !isAtRest) return;
     this.expectsWork = { forMs: isMessage ? AFTER_MESSAGE_MS : AFTER_ENTER_MS, from: performance.now() };
     this.signals.prompted();
   }
