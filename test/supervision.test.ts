@@ -3,6 +3,7 @@ import { withToken } from "./support/credentials.ts";
 import { startEngine } from "./support/engine.ts";
 import { eventually } from "./support/eventually.ts";
 import { installOutlineAgent, launchOutlineAgent } from "./support/outline-agent.ts";
+import { linkTranscript, replyLine } from "./support/transcripts.ts";
 
 const env = { ENGINE_AUTOPILOT_NUDGE_AFTER: "300ms", ENGINE_AUTOPILOT_MAX_NUDGES: "2", ENGINE_BUDGET_TICK_SECS: "1" };
 const engine = await startEngine({ env, prepare: installOutlineAgent });
@@ -53,6 +54,17 @@ describe("autopilot", () => {
         .refusal("POST", route(agent.id, "autopilot"), { autopilot: true }),
     ).toStartWith("403");
   });
+});
+
+test("a turn that is written down late counts before the next nudge, so the agent gets its warning", async () => {
+  const agent = await launchOutlineAgent(engine, { budget: { turns: 5 } });
+  const { write } = await linkTranscript(engine, agent.id);
+  await api.get(route(agent.id, "economics"));
+  write(...["a", "b", "c", "d"].map((id) => replyLine(id)));
+  await api.post(route(agent.id, "autopilot"), { autopilot: true });
+  await eventually(() => expect(agent.messages()).not.toEqual([]));
+  expect(agent.messages()[0]).toStartWith("[vogt] budget: turns (4 of 5)");
+  await api.post(route(agent.id, "kill"));
 });
 
 describe("a budget's wall clock", () => {

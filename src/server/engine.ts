@@ -78,7 +78,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
   const hibernation = hibernationOperations(registry);
   const supervision = supervisionOperations(registry);
   const inbox = inboxOperations(core.inbox);
-  const { economics, spentBy, ...measuring } = startMeasuring(core, streams, lifetime.signal);
+  const { meter, economics, spentBy, ...measuring } = startMeasuring(core, streams, lifetime.signal);
   const { grants, ...secrets } = createSecrets(core);
   const archive = new Archive(core, lifetime.signal);
   const history = historyOperations(archive);
@@ -169,7 +169,7 @@ export async function startEngine(config: Config, log: Log): Promise<Engine> {
   push.start();
   archive.start();
   agentClis.start();
-  supervise(core, lifetime.signal);
+  supervise({ ...core, meter }, lifetime.signal);
   watchMachine(log, lifetime.signal);
   core.host.ensureRunning().catch((error) => log.error({ err: error }, "could not start the PTY host"));
   if (vogtCore?.stackSecret) {

@@ -16,6 +16,7 @@ import type { Core } from "./core.ts";
 import type { EventStreams } from "./events.ts";
 
 export type Measuring = {
+  meter: Meter;
   economics: EconomicsOperation;
   spentBy(session: Session): Promise<EconomicsReport>;
   operations: Operation[];
@@ -44,6 +45,7 @@ export function startMeasuring(core: Core, streams: EventStreams, lifetime: Abor
 
   const economics = economicsOperation(registry, meter, config);
   return {
+    meter,
     economics,
     spentBy: (session) => economicsReport(session, meter, config),
     operations: [economics, launchReportOperation({ registry, database, instruments, log })],

@@ -4,6 +4,7 @@ import { AUTOPILOT_ENDING } from "../sessions/brief.ts";
 import { readReplies } from "../sessions/conversations.ts";
 import type { AutopilotState } from "../sessions/fleet-model.ts";
 import type { Session } from "../sessions/session.ts";
+import type { Budgets } from "./budgets.ts";
 import { restsAtPrompt, tell } from "./prompting.ts";
 
 const NUDGE = `[vogt] Carry on with the next item. ${AUTOPILOT_ENDING}`;
@@ -17,17 +18,18 @@ export class Autopilot {
 
   constructor(
     private readonly config: Config,
+    private readonly budgets: Budgets,
     private readonly log: Log,
   ) {}
 
-  async drive(session: Session, mayNudge: boolean): Promise<void> {
+  async drive(session: Session): Promise<void> {
     const { autopilot_nudge_after: afterMs, autopilot_max_nudges: maxNudges } = this.config;
     const { autopilot, agent } = session.record;
     // Klaudia has a goal loop of its own.
     if (!autopilot?.on || agent === "klaudia" || !restsAtPrompt(session, 0)) return;
-    const isDue = mayNudge && maxNudges > 0 && restsAtPrompt(session, afterMs);
+    const isDue = maxNudges > 0 && restsAtPrompt(session, afterMs);
     if (await this.saysDone(session, autopilot, isDue)) return this.end(session, autopilot, "autopilot.done");
-    if (!isDue) return;
+    if (!isDue || (await this.budgets.holdsNudges(session))) return;
     if (autopilot.nudges >= maxNudges) return this.end(session, autopilot, "autopilot.capped");
     if (session.record.autopilot !== autopilot || !(await tell(session, NUDGE, afterMs))) return;
     const nudges = autopilot.nudges + 1;

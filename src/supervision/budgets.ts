@@ -1,3 +1,4 @@
+import type { Meter } from "../economics/meter.ts";
 import type { Config } from "../platform/config/load.ts";
 import type { Log } from "../platform/log.ts";
 import type { BudgetState } from "../sessions/fleet-model.ts";
@@ -18,13 +19,16 @@ export class Budgets {
   constructor(
     private readonly config: Config,
     private readonly hibernator: Hibernator,
+    private readonly meter: Meter,
     private readonly log: Log,
   ) {}
 
   /** Whether the prompt is needed for a warning, or for the limit to take the session. */
-  holdsNudges(session: Session): boolean {
+  async holdsNudges(session: Session): Promise<boolean> {
     const { budget } = session.record;
     if (!budget || budget.hard === "enforced" || this.config.budget_tick_secs === 0) return false;
+    // A CLI may write its last turn down after the meter has looked for it.
+    await this.meter.refresh(session);
     return this.reached(session, budget.soft === "told" ? 100 : this.config.budget_soft_pct) !== undefined;
   }
 

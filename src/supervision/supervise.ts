@@ -1,4 +1,5 @@
 import type { AgentCatalogue } from "../agents/catalogue.ts";
+import type { Meter } from "../economics/meter.ts";
 import type { CoreClient } from "../front-door/core-client.ts";
 import type { Config } from "../platform/config/load.ts";
 import { every } from "../platform/deadline.ts";
@@ -15,6 +16,7 @@ export type SupervisionParts = {
   config: Config;
   registry: SessionRegistry;
   catalogue: AgentCatalogue;
+  meter: Meter;
   vogtCore: CoreClient | undefined;
   log: Log;
 };
@@ -23,7 +25,8 @@ export type SupervisionParts = {
 const tickFor = (waitMs: number, slowestMs: number): number => Math.max(50, Math.min(slowestMs, waitMs / 4));
 
 /** Starts everything that acts on sessions with nobody asking, until the signal aborts. */
-export function supervise({ config, registry, catalogue, vogtCore, log }: SupervisionParts, signal: AbortSignal): void {
+export function supervise(parts: SupervisionParts, signal: AbortSignal): void {
+  const { config, registry, catalogue, meter, vogtCore, log } = parts;
   const forEachLive = (act: (session: Session) => Promise<void>) => (): Promise<unknown> =>
     Promise.all(
       registry
@@ -39,14 +42,14 @@ export function supervise({ config, registry, catalogue, vogtCore, log }: Superv
         ),
     );
 
-  const budgets = new Budgets(config, registry.hibernator, log);
-  const autopilot = new Autopilot(config, log);
+  const budgets = new Budgets(config, registry.hibernator, meter, log);
+  const autopilot = new Autopilot(config, budgets, log);
   const policy = new HibernationPolicy(config, registry, catalogue, log);
   every(
     tickFor(config.autopilot_nudge_after, 2000),
     signal,
     log,
-    forEachLive((session) => autopilot.drive(session, !budgets.holdsNudges(session))),
+    forEachLive((session) => autopilot.drive(session)),
   );
   if (config.budget_tick_secs > 0)
     every(
