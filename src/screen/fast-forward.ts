@@ -18,20 +18,31 @@ const MAX_KEYED_BYTES = 14;
 const NEEDS_A_LOOK = new Uint8Array(256);
 for (const byte of [SHIFT_OUT, SHIFT_IN, ESC, C1_LEAD]) NEEDS_A_LOOK[byte] = 1;
 
-/** Of some bytes, how many were dealt with, and how many from the start are a plain stretch. */
-export type Skip = { consumed: number; plain: number };
+export type Skip = {
+  /** How many of the bytes were dealt with. */
+  consumed: number;
+  /** How many from the start are a plain stretch. */
+  plain: number;
+  /** Nothing but the end of the bytes ended the stretch. */
+  mayGoOn: boolean;
+};
 
-/** Once the rest of the plain stretch has been fed, the result is that of `intake.feed` on all of it. */
-export function fastForward(core: Core, intake: Intake, bytes: Uint8Array): Skip {
-  if (!scrollsFreely(core)) return { consumed: 0, plain: 0 };
-  const plain = plainUntil(bytes);
+/**
+ * Once the rest of the plain stretch has been fed, the result is that of `intake.feed` on all of it.
+ * An earlier call found the first `knownPlain` bytes plain.
+ */
+export function fastForward(core: Core, intake: Intake, bytes: Uint8Array, knownPlain: number): Skip {
+  if (!scrollsFreely(core)) return { consumed: 0, plain: 0, mayGoOn: false };
+  const plain = plainUntil(bytes, knownPlain);
+  const mayGoOn = isCutShort(bytes, plain);
   // One screenful to reach the bottom row from anywhere, then one line for each that the buffer holds.
   const skip = skippable(bytes.subarray(0, plain), SCROLLBACK_LINES + 2 * core.rows);
-  if (!skip) return { consumed: 0, plain };
+  if (!skip) return { consumed: 0, plain, mayGoOn };
   intake.feed(bytes.subarray(0, skip.from));
-  if (!intake.betweenSequences || !scrollsFreely(core)) return { consumed: skip.from, plain: skip.from };
+  if (!intake.betweenSequences || !scrollsFreely(core))
+    return { consumed: skip.from, plain: skip.from, mayGoOn: false };
   intake.feed(penChanges(bytes.subarray(skip.from, skip.to)));
-  return { consumed: skip.to, plain };
+  return { consumed: skip.to, plain, mayGoOn };
 }
 
 function scrollsFreely({ buffers, rows }: Core): boolean {
@@ -40,9 +51,9 @@ function scrollsFreely({ buffers, rows }: Core): boolean {
   );
 }
 
-function plainUntil(bytes: Uint8Array): number {
+function plainUntil(bytes: Uint8Array, start: number): number {
   const length = bytes.length;
-  for (let i = 0; i < length; i++) {
+  for (let i = start; i < length; i++) {
     const byte = bytes[i] as number;
     if (NEEDS_A_LOOK[byte] === 0) continue;
     if (byte === C1_LEAD && i + 1 < length && (bytes[i + 1] as number) >= 0xa0) continue;
@@ -52,6 +63,12 @@ function plainUntil(bytes: Uint8Array): number {
     i = final;
   }
   return length;
+}
+
+/** Whether the bytes from `at` on are too few to tell if they are plain. */
+function isCutShort(bytes: Uint8Array, at: number): boolean {
+  if (at + 1 >= bytes.length) return bytes[at] !== SHIFT_OUT && bytes[at] !== SHIFT_IN;
+  return bytes[at] === ESC && bytes[at + 1] === BRACKET && parametersEnd(bytes, at + 2) === bytes.length;
 }
 
 function parametersEnd(bytes: Uint8Array, start: number): number {

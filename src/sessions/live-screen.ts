@@ -22,8 +22,10 @@ import { Slicer } from "./slicer.ts";
  * wakes it; quiet puts it back to rest. Every read first catches up with the output printed before the read began.
  */
 
-/** After a round that could skip, the flood is left to pile up, so that the next can skip most of it. */
-const PILE_UP_MS = 100;
+/** A flood of lines is only scanned, this often, and its last lines are parsed when it ends or somebody reads them. */
+const SCAN_EVERY_MS = 20;
+/** They are parsed this often in any case, so that what stood before the flood does not stay on the screen. */
+const WHOLE_EVERY_MS = 500;
 /** Parsing waits this long, so that it does not compete with the next keystroke. */
 const FOLLOW_DELAY_MS = 2;
 const TURN_MS = 1;
@@ -47,6 +49,9 @@ export type ScreenOptions = {
   onParsed(chunk: Chunk): void;
 };
 
+/** `hasScanned` is true while its latest step was a scan. */
+type Round = { goal: Position; hasScanned: boolean };
+
 export type Frame = Position & Size & { bytes: Uint8Array };
 
 export class LiveScreen {
@@ -62,13 +67,15 @@ export class LiveScreen {
   private answerFrom: number;
   private slicer = new Slicer();
   /** Output that comes during a round waits for the next, or a flood would never leave the screen whole. */
-  private round: { from: number; goal: Position } | undefined;
+  private round: Round | undefined;
 
   private readers: { until: Position; resolve(): void }[] = [];
   private followTimer: Timer | undefined;
   private turn: NodeJS.Immediate | undefined;
   private restTimer: Timer | undefined;
   private savedAt = 0;
+  /** When the screen began to wait for a flood's end. */
+  private putOffAt: number | undefined;
   private closed = false;
   private readonly unsubscribe: Unsubscribe;
 
@@ -201,22 +208,32 @@ export class LiveScreen {
     clearImmediate(this.turn);
     this.followTimer = this.turn = undefined;
     if (this.closed) return;
-    const round = this.round ?? { from: this.cursor.offset, goal: this.end() };
+    const round = this.round ?? { goal: this.end(), hasScanned: false };
     this.round = round;
     const turnEndsAt = performance.now() + TURN_MS;
     let isStalled = false;
-    while (!isStalled && !this.hasReached(round.goal) && performance.now() < turnEndsAt) {
-      isStalled = !this.takeStep(round.goal.offset);
+    while (!isStalled && !this.hasReached(round.goal) && !this.canPutOff(round) && performance.now() < turnEndsAt) {
+      isStalled = !this.takeStep(round);
     }
     const due = this.cursor.offset - (this.saved?.offset ?? 0) > CHECKPOINT_AFTER_BYTES;
     if (due && performance.now() - this.savedAt > CHECKPOINT_EVERY_MS) this.checkpoint();
     if (this.cursor.offset >= this.slicer.wholeAt) this.releaseReaders();
 
-    if (this.hasReached(round.goal)) this.round = undefined;
-    if (isStalled || this.cursor.caughtUp) return;
-    const canPileUp = !this.round && this.readers.length === 0 && this.slicer.wholeAt > round.from;
-    if (canPileUp) this.scheduleFollow(PILE_UP_MS);
-    else this.turn = setImmediate(() => this.follow());
+    if (this.hasReached(round.goal)) {
+      this.round = this.putOffAt = undefined;
+    } else if (this.canPutOff(round)) {
+      this.round = undefined;
+      this.putOffAt ??= performance.now();
+      this.scheduleFollow(SCAN_EVERY_MS);
+      return;
+    }
+    if (!isStalled && !this.cursor.caughtUp) this.turn = setImmediate(() => this.follow());
+  }
+
+  private canPutOff({ goal, hasScanned }: Round): boolean {
+    const { offset } = this.cursor;
+    const isOverdue = this.putOffAt !== undefined && performance.now() - this.putOffAt > WHOLE_EVERY_MS;
+    return hasScanned && !isOverdue && this.readers.length === 0 && this.slicer.wantsMore(offset, goal.offset - offset);
   }
 
   private end(): Position {
@@ -228,7 +245,8 @@ export class LiveScreen {
   }
 
   /** False when the next bytes are still on their way from the host. */
-  private takeStep(goal: number): boolean {
+  private takeStep(round: Round): boolean {
+    const goal = round.goal.offset;
     const emulator = this.wake();
     const start = this.cursor.offset;
     const answering = start >= this.answerFrom;
@@ -237,6 +255,7 @@ export class LiveScreen {
     const step = this.cursor.next(Math.min(backlog, toScan || this.slicer.bytesToParse(this.terminal.size)));
     if (!step) return false;
     this.currentView = undefined;
+    round.hasScanned = toScan > 0;
     const replies = toScan && step.kind === "output" ? this.skip(emulator, step.bytes) : apply(emulator, step);
     for (const { kind } of replies) if (kind === "cursor-position") this.noteCursorQuery();
     if (answering && replies.length > 0) this.answer(replies);
@@ -247,8 +266,9 @@ export class LiveScreen {
   }
 
   private skip(emulator: Emulator, bytes: Uint8Array): Reply[] {
-    const skip = emulator.skip(bytes);
-    this.slicer.scanned(this.cursor.offset - bytes.length, bytes.length, skip);
+    const start = this.cursor.offset - bytes.length;
+    const skip = emulator.skip(bytes, this.slicer.knownPlain(start));
+    this.slicer.scanned(start, skip);
     this.cursor.putBack(bytes.length - skip.consumed);
     return skip.replies;
   }

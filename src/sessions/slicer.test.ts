@@ -11,11 +11,12 @@ function workOn(text) {
   const work = { scanned: 0, parsed: 0 };
   for (let offset = 0; offset < bytes.length; ) {
     const slice = bytes.subarray(offset, offset + slicer.bytesToScan(offset, bytes.length - offset));
-    const skip = emulator.skip(slice);
-    if (slice.length > 0) slicer.scanned(offset, slice.length, skip);
+    const known = Math.min(slicer.knownPlain(offset), slice.length);
+    const skip = emulator.skip(slice, known);
+    if (slice.length > 0) slicer.scanned(offset, skip);
     const parsed = slice.length > 0 ? 0 : slicer.bytesToParse(SIZE);
     offset += skip.consumed + parsed;
-    work.scanned += skip.plain / MB;
+    work.scanned += (skip.plain - known) / MB;
     work.parsed += parsed / MB;
   }
   return work;
@@ -23,12 +24,13 @@ function workOn(text) {
 
 test.each([
   ["a coloured log", "\x1b[1;32mok\x1b[0m compiled a module\x1b[K\r\n", 0.1],
+  ["a log whose colours are cut by the scan's end", "\x1b[38;2;100;100;100mab\x1b[48;2;200;200;200m\r\n", 0.2],
   ["long lines", `${"x".repeat(500)}\r\n`, 1.1],
   ["a log that now and then sets the title", `${"a line\r\n".repeat(100_000)}\x1b]0;title\x07`, 1],
 ])("little of %s is parsed", (_, text, mostParsed) => {
   const { scanned, parsed } = workOn(text);
   expect(parsed).toBeLessThan(mostParsed);
-  expect(scanned).toBeLessThan(40);
+  expect(scanned).toBeLessThan(21);
 });
 
 test.each([

@@ -76,6 +76,29 @@ function numberedLines(first: number, count: number) {
   return Array.from({ length: count }, (_, n) => line(first + n)).join("");
 }
 
+/** A terminal with no host, whose output is logged in segments of 2 MiB. */
+function loggedTerminal(size) {
+  const [dir, log] = [scratchDir(), createLog("silent")];
+  const writer = new LogWriter(dir, 2 ** 24, size, (error) => expect(error).toBeUndefined());
+  const state = { id: "flood", pid: 0, end: 0, sizes: [{ seq: 0, offset: 0, ...size }], unansweredFrom: 0 };
+  const terminal = new Terminal(state, dir, undefined, log);
+  let onParsed = () => {};
+  return {
+    terminal,
+    options: { restAfterMs: 60_000, startOffset: 0, log, reclaimer: new Reclaimer(), onParsed: () => onParsed() },
+    nextParsed: () => new Promise((resolve) => (onParsed = resolve)),
+    print(bytes) {
+      const offset = terminal.end;
+      writer.append({ offset, bytes });
+      terminal.receive({ type: "output", id: "flood", offset }, bytes);
+    },
+    [Symbol.dispose]() {
+      writer.close();
+      rmSync(dir, { recursive: true });
+    },
+  };
+}
+
 /** A screen that was read between the skipped lines and their replacements has a jump in it. */
 function expectUnbroken(lines: string[]) {
   const numbers = lines.filter((line) => line.includes("é")).map((line) => Number.parseInt(line, 10));
@@ -86,14 +109,15 @@ test(
   "a live screen ends as a full parse does, and is whole at every read, however reads, resizes and restarts fall",
   () => {
     const print = fc.record({ lines: pick(1, 50, 3000, 9000, 20_000), after: interruption, heldBack: fc.nat(12) });
-    const step = fc.oneof(print, print, size, pick("read", "read", "frame", "yield", "settle", "rest", "restart"));
+    const step = fc.oneof(
+      print,
+      print,
+      size,
+      pick(..."read read frame yield follow follow settle rest restart".split(" ")),
+    );
     const property = fc.asyncProperty(size, fc.array(step, { minLength: 6, maxLength: 14 }), async (first, steps) => {
-      const dir = scratchDir();
-      const log = createLog("silent");
-      const writer = new LogWriter(dir, 2 ** 30, first, (error) => expect(error).toBeUndefined());
-      const state = { id: "flood", pid: 0, end: 0, sizes: [{ seq: 0, offset: 0, ...first }], unansweredFrom: 0 };
-      const terminal = new Terminal(state, dir, undefined, log);
-      const options = { restAfterMs: 60_000, startOffset: 0, log, reclaimer: new Reclaimer(), onParsed() {} };
+      using printer = loggedTerminal(first);
+      const { terminal, options } = printer;
       const parsing = new Emulator(first);
       let screen = new LiveScreen(terminal, options);
       let [printed, held] = [0, Buffer.alloc(0)];
@@ -102,11 +126,10 @@ test(
         for (const step of steps) {
           if (step.lines) {
             const all = bytesOf([held, numberedLines(printed, step.lines), step.after]);
-            const chunk = { offset: terminal.end, bytes: all.subarray(0, all.length - step.heldBack) };
-            [printed, held] = [printed + step.lines, all.subarray(chunk.bytes.length)];
-            writer.append(chunk);
-            terminal.receive({ type: "output", id: "flood", offset: chunk.offset }, chunk.bytes);
-            parsing.write(chunk.bytes);
+            const bytes = all.subarray(0, all.length - step.heldBack);
+            [printed, held] = [printed + step.lines, all.subarray(bytes.length)];
+            printer.print(bytes);
+            parsing.write(bytes);
           } else if (step.cols) {
             terminal.receive({ type: "resized", size: { ...step, seq: terminal.size.seq + 1, offset: terminal.end } });
             parsing.resize(step);
@@ -115,6 +138,7 @@ test(
             reads.push(from.scrollback(SCROLLBACK).then((lines) => from === screen && seen.push(lines)));
           } else if (step === "frame") reads.push(screen.frame(2 ** 20));
           else if (step === "yield") await new Promise(setImmediate);
+          else if (step === "follow") await (screen.offset < terminal.end && printer.nextParsed());
           else if (step === "settle") await screen.catchUp();
           else if (step === "rest") screen.rest();
           else {
@@ -128,16 +152,32 @@ test(
         expect(screen.latestView).toEqual({ ...parsing.view(), fingerprint: expect.any(String) });
       } finally {
         screen.close();
-        writer.close();
-        rmSync(dir, { recursive: true });
       }
     });
-    const lines = (count) => ({ lines: count, after: "", heldBack: 0 });
+    const lines = (count, heldBack = 0) => ({ lines: count, after: "", heldBack });
+    const scannedInParts = [{ cols: 60, rows: 9 }, [lines(9000, 9), "follow", lines(3000, 3), "follow", lines(50)]];
     const readOvertakenBySkip = [{ cols: 60, rows: 2 }, ["read", lines(9000), "read"]];
-    return fc.assert(property, { ...runs(6), examples: [readOvertakenBySkip] });
+    return fc.assert(property, { ...runs(6), examples: [readOvertakenBySkip, scannedInParts] });
   },
   PATIENCE_MS,
 );
+
+test("with nobody reading, a flood that goes on clears what stood before it, and its end is parsed", async () => {
+  using printer = loggedTerminal({ cols: 80, rows: 24 });
+  const screen = new LiveScreen(printer.terminal, printer.options);
+  const shows = (text) => screen.latestView.lines.join().includes(text);
+  try {
+    printer.print(Buffer.from("Go on? [y/N]\r\n"));
+    await screen.catchUp();
+    const lines = Buffer.from(numberedLines(0, 9000));
+    for (printer.print(lines); shows("Go on?"); printer.print(lines)) await printer.nextParsed();
+    printer.print(Buffer.from("the end"));
+    while (screen.offset < printer.terminal.end) await printer.nextParsed();
+    expect(screen.latestView.lines.slice(-2)).toEqual([expect.stringMatching(/^8999 é/), "the end"]);
+  } finally {
+    screen.close();
+  }
+});
 
 test(
   "through a real engine, a flood's screen is whole at every read and ends as a full parse does",

@@ -36,17 +36,21 @@ export function logEnd(dir: string): number {
   return last === undefined ? 0 : last + segmentSize(dir, last);
 }
 
-/** The first bytes on disk at or after `from`, out of one segment. */
+/** The first bytes on disk at or after `from`, up to the next gap. */
 export function readLog(dir: string, from: number, maxBytes: number): Chunk | undefined {
   const starts = listSegments(dir);
   const holder = starts.findLastIndex((start) => start <= from);
+  let found: Chunk | undefined;
   for (const start of starts.slice(Math.max(holder, 0))) {
+    const held = found?.bytes.length ?? 0;
+    if (found && (held === maxBytes || found.offset + held !== start)) break;
     const offset = Math.max(from, start);
     // The host may drop a segment between the listing and the read.
-    const bytes = unlessMissing(() => readRange(segmentPath(dir, start, "log"), offset - start, maxBytes));
-    if (bytes?.length) return { offset, bytes };
+    const bytes = unlessMissing(() => readRange(segmentPath(dir, start, "log"), offset - start, maxBytes - held));
+    if (!bytes?.length) continue;
+    found = found ? { offset: found.offset, bytes: Buffer.concat([found.bytes, bytes]) } : { offset, bytes };
   }
-  return undefined;
+  return found;
 }
 
 function readRange(path: string, position: number, maxBytes: number): Uint8Array {
