@@ -5,17 +5,17 @@ import { createMemo, createSignal, Match, Show, Switch, useContext } from "solid
 import { keysShown } from "../../src/assistant/exactly.ts";
 import type { InputAction, PendingAction, WriteAction } from "../../src/assistant/model.ts";
 import type { InboxOption } from "../../src/inbox/model.ts";
+import { messageOf } from "../../src/platform/errors.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { Countdown } from "../inbox/countdown.tsx";
-import { Detail } from "../inbox/detail.tsx";
 import { OptionButtons } from "../inbox/option-buttons.tsx";
-import { Revealed } from "../inbox/revealed.tsx";
+import { taskRoute } from "../links/tasks.ts";
 import { terminalHref } from "../sessions/session-labels.tsx";
-import { taskRoute } from "../tasks/links.ts";
+import { Detail } from "../ui/detail.tsx";
 import { TextAreaField } from "../ui/field.tsx";
 import { Icon } from "../ui/icon.tsx";
+import { Revealed } from "../ui/revealed.tsx";
 import { Badge } from "../ui/status.tsx";
-import { messageOf } from "../ui/submission.ts";
 
 const APPROVE: InboxOption = { number: 1, label: "Approve", effect: "allow" };
 const DENY: InboxOption = { number: 2, label: "Deny", effect: "deny" };

@@ -1,8 +1,8 @@
 import { type Accessor, createSignal, onSettled, untrack, useContext } from "solid-js";
 import type { AssistantReply } from "../../src/assistant/model.ts";
+import { messageOf } from "../../src/platform/errors.ts";
 import { handBack } from "../engine/draft.ts";
 import { EngineContext } from "../engine/engine.ts";
-import { messageOf } from "../ui/submission.ts";
 import type { Caption } from "../voice/call.ts";
 import { Hearing, NotTranscribed } from "../voice/hearing.ts";
 import { type Audio, lazyAudio } from "../voice/microphone.ts";

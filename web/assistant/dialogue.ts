@@ -1,12 +1,12 @@
 import { type Accessor, createMemo, createSignal, onSettled, useContext } from "solid-js";
 import type { AssistantHistory, AssistantReply, PendingAction, TranscriptEntry } from "../../src/assistant/model.ts";
+import { messageOf } from "../../src/platform/errors.ts";
 import { handBack } from "../engine/draft.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { oneAtATime } from "../engine/one-at-a-time.ts";
 import { createQuery, type Query } from "../engine/query.tsx";
 import { hasStatus } from "../engine/refusal.ts";
 import { createRemembered } from "../ui/remembered.ts";
-import { messageOf } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
 
 export const DRAFT_NAME = "assistant";

@@ -9,10 +9,10 @@ import { Markdown } from "../conversation/markdown.tsx";
 import { Fold, StepNote } from "../conversation/steps.tsx";
 import { UserMessage } from "../conversation/thread.tsx";
 import { EngineContext } from "../engine/engine.ts";
-import { Revealed } from "../inbox/revealed.tsx";
 import { ActivityDot, terminalHref } from "../sessions/session-labels.tsx";
 import { Age } from "../ui/age.tsx";
 import { Icon } from "../ui/icon.tsx";
+import { Revealed } from "../ui/revealed.tsx";
 import { Notice } from "../ui/states.tsx";
 import { StatusDot, type Tone } from "../ui/status.tsx";
 

@@ -7,6 +7,7 @@ import type { TranscriptEntry } from "../../src/turns/transcript-model.ts";
 import { Composer, type Message, randomUuid } from "../conversation/composer.tsx";
 import { Activity, Thread, type ThreadControls } from "../conversation/thread.tsx";
 import { EngineContext } from "../engine/engine.ts";
+import { conversationRoute, sessionPath } from "../links/chat.ts";
 import { Directory } from "../sessions/session-labels.tsx";
 import { Button, IconButton } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
@@ -18,7 +19,6 @@ import { createAgentTranscript } from "./agent-transcript.ts";
 import { AgentTurn } from "./agent-turn.tsx";
 import { ChildAgents } from "./child-agents.tsx";
 import { ANSWER_FIRST, Closed, ConversationFrame, createAct, OpenQuestions } from "./conversation-frame.tsx";
-import { conversationRoute, sessionPath } from "./links.ts";
 import { isActive, ListingContext, UNTITLED } from "./listing.ts";
 import { sendMessage } from "./sending.ts";
 

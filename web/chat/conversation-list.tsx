@@ -5,12 +5,12 @@ import type { JSX } from "@solidjs/web";
 import { Archive, Search } from "lucide";
 import { For, Match, onSettled, Show, Switch, untrack, useContext } from "solid-js";
 import { EngineContext } from "../engine/engine.ts";
+import { routeOfAsker } from "../links/chat.ts";
 import { Age } from "../ui/age.tsx";
 import { Button, IconButton } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { LoadingState, Notice } from "../ui/states.tsx";
 import { StatusDot } from "../ui/status.tsx";
-import { routeOfAsker } from "./links.ts";
 import { type Listed, ListingContext } from "./listing.ts";
 
 const TYPING_PAUSE_MS = 200;

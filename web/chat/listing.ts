@@ -1,11 +1,11 @@
 import { type Accessor, createContext, createEffect, createSignal, onSettled, useContext } from "solid-js";
 import type { ChatDriver, ChatSummary } from "../../src/chats/model.ts";
+import { messageOf } from "../../src/platform/errors.ts";
 import type { ListedSession } from "../../src/turns/transcript-model.ts";
 import { type Engine, EngineContext } from "../engine/engine.ts";
 import { oneAtATime } from "../engine/one-at-a-time.ts";
 import { onDeviceWake } from "../engine/retry.ts";
-import { messageOf } from "../ui/submission.ts";
-import { conversationRoute } from "./links.ts";
+import { conversationRoute } from "../links/chat.ts";
 
 const PAGE_SIZE = 50;
 

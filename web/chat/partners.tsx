@@ -5,9 +5,9 @@ import type { ChatDriver } from "../../src/chats/model.ts";
 import type { Model } from "../../src/turns/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { createQuery } from "../engine/query.tsx";
+import type { ConversationKind } from "../links/chat.ts";
 import type { PickerOption } from "../ui/picker.tsx";
 import { EmptyState, ErrorState, LoadingState } from "../ui/states.tsx";
-import type { ConversationKind } from "./links.ts";
 import { driversOf } from "./listing.ts";
 
 /** Who will answer: a model under the built-in agent, or an agent's CLI. */

@@ -7,6 +7,7 @@ import { Composer, type Message, randomUuid } from "../conversation/composer.tsx
 import { Markdown } from "../conversation/markdown.tsx";
 import { Activity, Thread, type ThreadControls } from "../conversation/thread.tsx";
 import { EngineContext } from "../engine/engine.ts";
+import { chatPath, conversationRoute } from "../links/chat.ts";
 import { rememberOwnSize } from "../terminal/size.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
@@ -15,7 +16,6 @@ import { Menu, MenuItem } from "../ui/menu.tsx";
 import { Picker, type PickerOption } from "../ui/picker.tsx";
 import type { Fields } from "../ui/submission.ts";
 import { ANSWER_FIRST, Closed, ConversationFrame, createAct, OpenQuestions } from "./conversation-frame.tsx";
-import { chatPath, conversationRoute } from "./links.ts";
 import { driverLabel, driversOf, UNTITLED } from "./listing.ts";
 import { QuickEntries } from "./quick-entries.tsx";
 import { createQuickTranscript } from "./quick-transcript.ts";

@@ -4,7 +4,7 @@ import { createGrowingText } from "../conversation/growing-text.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { oneAtATime } from "../engine/one-at-a-time.ts";
 import { followWhileVisible } from "../engine/visible-stream.ts";
-import { chatPath } from "./links.ts";
+import { chatPath } from "../links/chat.ts";
 
 const PAGE_ENTRIES = 200;
 

@@ -2,7 +2,7 @@ import type { ChatSend, ChatSendResult } from "../../src/chats/model.ts";
 import type { CreateTurn, Session } from "../../src/turns/model.ts";
 import type { Message } from "../conversation/composer.tsx";
 import type { EngineClient } from "../engine/client.ts";
-import { type ConversationKind, chatPath, sessionPath } from "./links.ts";
+import { type ConversationKind, chatPath, sessionPath } from "../links/chat.ts";
 
 /** Enough for 20 MiB over a slow mobile link. */
 const UPLOAD_TIMEOUT_MS = 10 * 60_000;

@@ -2,12 +2,12 @@ import "./composer.css";
 import type { JSX } from "@solidjs/web";
 import { ArrowUp, Paperclip, Square } from "lucide";
 import { createMemo, createSignal, For, onSettled, Show } from "solid-js";
+import { messageOf } from "../../src/platform/errors.ts";
 import { createDraft } from "../engine/draft.ts";
 import { IconButton } from "../ui/button.tsx";
 import { pickFiles } from "../ui/pick-files.ts";
 import { hasKeyboard, isSendKey } from "../ui/send-key.ts";
 import { Notice } from "../ui/states.tsx";
-import { messageOf } from "../ui/submission.ts";
 import { admitFiles, type EncodedFile, encodeFile } from "./attachments.ts";
 import { FileChip } from "./file-chip.tsx";
 

@@ -2,9 +2,9 @@ import "./steps.css";
 import type { JSX } from "@solidjs/web";
 import { Ban, Check, ChevronRight, CircleDashed, type IconNode, X } from "lucide";
 import { createMemo, createSignal, Show } from "solid-js";
-import { Detail } from "../inbox/detail.tsx";
-import { Revealed } from "../inbox/revealed.tsx";
+import { Detail } from "../ui/detail.tsx";
 import { Icon } from "../ui/icon.tsx";
+import { Revealed } from "../ui/revealed.tsx";
 import type { Tone } from "../ui/status.tsx";
 
 const MAX_TITLE_CHARS = 300;

@@ -2,8 +2,8 @@ import "./thread.css";
 import type { JSX } from "@solidjs/web";
 import { ArrowDown } from "lucide";
 import { createSignal, For, flush, onSettled, Show, useContext } from "solid-js";
+import { messageOf } from "../../src/platform/errors.ts";
 import { Button, IconButton } from "../ui/button.tsx";
-import { messageOf } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
 import { FileChip } from "./file-chip.tsx";
 

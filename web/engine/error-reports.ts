@@ -1,5 +1,5 @@
+import { messageOf } from "../../src/platform/errors.ts";
 import type { ClientReport } from "../../src/server/client-log.ts";
-import { messageOf } from "../ui/submission.ts";
 import type { EngineClient } from "./client.ts";
 import { HOME_URL } from "./home.ts";
 

@@ -1,8 +1,8 @@
 import type { JSX } from "@solidjs/web";
 import { type Accessor, createEffect, createMemo, createSignal, onSettled, Show, useContext } from "solid-js";
+import { messageOf } from "../../src/platform/errors.ts";
 import { Button } from "../ui/button.tsx";
 import { ErrorState, LoadingState, Notice } from "../ui/states.tsx";
-import { messageOf } from "../ui/submission.ts";
 import { EngineContext } from "./engine.ts";
 import { EngineError, hasStatus } from "./refusal.ts";
 

@@ -1,5 +1,5 @@
 import { type Accessor, createMemo, createSignal, mapArray, onSettled } from "solid-js";
-import { type Account, createAccount } from "../sign-in/account.ts";
+import { type Account, createAccount } from "./account.ts";
 
 export const MAX_ENGINES = 16;
 export const MAX_NAME_CHARACTERS = 40;
@@ -27,7 +27,7 @@ export function shortAddress(url: URL): string {
 }
 
 /** The engines of this browser. All tabs share the list. */
-export function createRoster(homeUrl: URL): Roster {
+export function createRoster(homeUrl: URL, onSignOut: (engine: URL) => void): Roster {
   const storageKey = `vogt.engines:${homeUrl.pathname}`;
   const read = (): Map<string, string> =>
     new Map([[homeUrl.href, ""], ...parseNames(localStorage.getItem(storageKey))]);
@@ -38,7 +38,7 @@ export function createRoster(homeUrl: URL): Roster {
     (href): Machine => {
       const url = new URL(href);
       const name = createMemo(() => names().get(href) || shortAddress(url));
-      return { url, isHome: href === homeUrl.href, name, account: createAccount(url) };
+      return { url, isHome: href === homeUrl.href, name, account: createAccount(url, onSignOut) };
     },
   );
 

@@ -2,11 +2,11 @@ import { useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { Copy, Download, Ellipsis, FilePlus, FolderOpen, FolderPlus, Pencil, Trash2, Undo2, Upload } from "lucide";
 import { Show, useContext } from "solid-js";
+import { filesRoute } from "../links/files.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Menu, MenuItem } from "../ui/menu.tsx";
 import { pickFiles } from "../ui/pick-files.ts";
 import { BrowsingContext, type Entry, type Question } from "./browsing.ts";
-import { filesRoute } from "./files-api.ts";
 
 export function EntryMenu(props: { entry: Entry; label: string; onRevert?: () => void }): JSX.Element {
   const browsing = useContext(BrowsingContext);

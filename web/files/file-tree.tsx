@@ -3,12 +3,12 @@ import { ChevronDown, ChevronRight, File as FileIcon } from "lucide";
 import { createEffect, createSignal, For, Match, Show, Switch, useContext } from "solid-js";
 import type { FileEntry } from "../../src/files/model.ts";
 import { createQuery } from "../engine/query.tsx";
+import { withQuery } from "../links/query.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Spinner } from "../ui/states.tsx";
 import { StatusDot } from "../ui/status.tsx";
 import { BrowsingContext } from "./browsing.ts";
 import { EntryMenu } from "./entry-menu.tsx";
-import { withQuery } from "./files-api.ts";
 
 const ROWS_AT_A_TIME = 200;
 

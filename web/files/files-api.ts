@@ -1,20 +1,9 @@
 import type { FileOp, Written } from "../../src/files/model.ts";
 import type { EngineClient } from "../engine/client.ts";
+import { withQuery } from "../links/query.ts";
 
 /** As `if_match`, this lets a write create a file and never replace one that holds anything. */
 export const HASH_OF_NOTHING = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
-
-type Fields = Record<string, string | number | boolean | undefined>;
-
-export function withQuery(route: string, fields: Fields): string {
-  const given = Object.entries(fields).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
-  return given.length > 0 ? `${route}?${new URLSearchParams(given)}` : route;
-}
-
-/** `dir` is the top of the tree, and `file` what is open beside it. `dir` may be absolute. */
-export function filesRoute(place: { dir?: string; file?: string; line?: number }): string {
-  return withQuery("/files", place);
-}
 
 export function joinPath(directory: string, name: string): string {
   return directory ? `${directory}/${name}` : name;

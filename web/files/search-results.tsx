@@ -1,10 +1,11 @@
 import type { JSX } from "@solidjs/web";
 import { type Accessor, createEffect, createSignal, For, Show, useContext } from "solid-js";
 import type { FoundFile, SearchHit } from "../../src/files/model.ts";
+import { messageOf } from "../../src/platform/errors.ts";
 import { EngineContext } from "../engine/engine.ts";
-import { messageOf } from "../ui/submission.ts";
+import { withQuery } from "../links/query.ts";
 import { BrowsingContext } from "./browsing.ts";
-import { baseName, parentOf, withQuery } from "./files-api.ts";
+import { baseName, parentOf } from "./files-api.ts";
 
 const TYPING_PAUSE_MS = 150;
 const MAX_NAMES = 20;

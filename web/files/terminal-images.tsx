@@ -1,10 +1,10 @@
 import type { JSX } from "@solidjs/web";
 import { createSignal, Show, useContext } from "solid-js";
+import { messageOf } from "../../src/platform/errors.ts";
 import type { OperationalStatus } from "../../src/server/status-model.ts";
 import type { EngineClient } from "../engine/client.ts";
 import { pickFiles } from "../ui/pick-files.ts";
 import { Notice } from "../ui/states.tsx";
-import { messageOf } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
 import { upload } from "./files-api.ts";
 

@@ -1,14 +1,15 @@
 import type { JSX } from "@solidjs/web";
 import { createSignal, Show, useContext } from "solid-js";
 import type { FileEntry } from "../../src/files/model.ts";
+import { messageOf } from "../../src/platform/errors.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { hasStatus } from "../engine/refusal.ts";
+import { withQuery } from "../links/query.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Notice } from "../ui/states.tsx";
-import { messageOf } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
-import { HASH_OF_NOTHING, joinPath, upload, withQuery } from "./files-api.ts";
+import { HASH_OF_NOTHING, joinPath, upload } from "./files-api.ts";
 
 type Batch = { directory: string; files: File[]; replaces: string[] };
 

@@ -1,11 +1,12 @@
 import { type Accessor, createSignal, onSettled, useContext } from "solid-js";
 import type { FileRead, FileStat } from "../../src/files/model.ts";
+import { messageOf } from "../../src/platform/errors.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { hasStatus } from "../engine/refusal.ts";
 import { onDeviceWake } from "../engine/retry.ts";
-import { messageOf } from "../ui/submission.ts";
+import { withQuery } from "../links/query.ts";
 import { highlighting } from "./editor-setup.ts";
-import { fetchBytes, HASH_OF_NOTHING, withQuery } from "./files-api.ts";
+import { fetchBytes, HASH_OF_NOTHING } from "./files-api.ts";
 import { OpenText, UnsavedTexts } from "./open-text.ts";
 
 const CHECK_EVERY_MS = 2000;

@@ -7,6 +7,7 @@ import type { GitStatus } from "../../src/git/model.ts";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { Answered } from "../engine/query.tsx";
+import { type ChangesQuery, changesPath } from "../links/git.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Menu, MenuItem } from "../ui/menu.tsx";
@@ -18,7 +19,6 @@ import { createComments } from "./comments.ts";
 import { DiscardContext } from "./file-list.tsx";
 import type { ChangedFile } from "./files.ts";
 import { BranchDialog, DiscardDialog, RemoveWorktreeDialog } from "./git-dialogs.tsx";
-import { type ChangesQuery, changesPath } from "./links.ts";
 import { Review } from "./review.tsx";
 import { sessionsIn } from "./sessions-in.ts";
 

@@ -2,7 +2,7 @@ import { type Accessor, createContext, createSignal, onSettled, useContext } fro
 import type { GitOp, GitOpResult, GitStatus } from "../../src/git/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { createQuery, type Query } from "../engine/query.tsx";
-import { queryText } from "./links.ts";
+import { withQuery } from "../links/query.ts";
 
 /** A file that changes raises no event. */
 const POLL_MS = 3000;
@@ -26,7 +26,7 @@ export function createCheckout(repo: string): Checkout {
   const reloadAll = (): Promise<unknown> => Promise.all([...watched].map((reload) => reload()));
 
   function watch<Reply>(route: string, fields: Record<string, string | undefined> = {}): Query<Reply> {
-    const query = createQuery<Reply>(() => `api/git/${route}?${queryText({ repo, ...fields })}`);
+    const query = createQuery<Reply>(() => withQuery(`api/git/${route}`, { repo, ...fields }));
     onSettled(() => {
       watched.add(query.reload);
       return () => void watched.delete(query.reload);

@@ -1,9 +1,9 @@
 import type { JSX } from "@solidjs/web";
 import { Minus, Plus, Undo2 } from "lucide";
 import { createContext, createSignal, For, Show, useContext } from "solid-js";
+import { messageOf } from "../../src/platform/errors.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { Button, IconButton } from "../ui/button.tsx";
-import { messageOf } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
 import { CheckoutContext } from "./checkout.ts";
 import { type ChangedFile, keyOf, meaningOf } from "./files.ts";

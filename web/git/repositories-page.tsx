@@ -5,13 +5,14 @@ import { For, Show, useContext } from "solid-js";
 import type { Checkout, GitStatus } from "../../src/git/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { Answered, createQuery } from "../engine/query.tsx";
+import { changesPath } from "../links/git.ts";
+import { withQuery } from "../links/query.ts";
 import { SessionDialogsContext } from "../sessions/session-dialogs.tsx";
 import { IconButton } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Page } from "../ui/page.tsx";
 import { EmptyState } from "../ui/states.tsx";
 import { Badge } from "../ui/status.tsx";
-import { changesPath, queryText } from "./links.ts";
 import { sessionsIn } from "./sessions-in.ts";
 import "./repositories-page.css";
 
@@ -61,6 +62,6 @@ export default function RepositoriesPage(): JSX.Element {
 
 /** Only for a checkout that a session works in, since each takes a run of git. */
 function Progress(props: { repo: string }): JSX.Element {
-  const status = createQuery<GitStatus>(() => `api/git/status?${queryText({ repo: props.repo })}`);
+  const status = createQuery<GitStatus>(() => withQuery("api/git/status", { repo: props.repo }));
   return <Show when={status.reply()?.entries.length}>{(count) => <Badge tone="accent">{count()} changed</Badge>}</Show>;
 }

@@ -5,6 +5,7 @@ import { createMemo, For, Match, Show, Switch, untrack, useContext } from "solid
 import type { BranchChanges, GitStatus, LogEntry } from "../../src/git/model.ts";
 import { counted } from "../../src/platform/text.ts";
 import { Answered } from "../engine/query.tsx";
+import { type ChangesQuery, changesPath } from "../links/git.ts";
 import { Age } from "../ui/age.tsx";
 import { EmptyState, Notice } from "../ui/states.tsx";
 import { CheckoutContext } from "./checkout.ts";
@@ -13,7 +14,6 @@ import { CommitBox } from "./commit-box.tsx";
 import { DiffPane } from "./diff-pane.tsx";
 import { FileList } from "./file-list.tsx";
 import { type ChangedFile, filesIn, filesSince, sidesOf } from "./files.ts";
-import { type ChangesQuery, changesPath } from "./links.ts";
 
 /** The lists on one side and a diff on the other. A phone shows one of the two. */
 export function Review(props: { status: GitStatus; comments: Comments }): JSX.Element {

@@ -4,13 +4,13 @@ import { Clapperboard, Download, Ellipsis, RotateCcw, Trash2 } from "lucide";
 import { createSignal, Show, useContext } from "solid-js";
 import type { SessionMetadata } from "../../src/history/model.ts";
 import { outcomeOf } from "../../src/history/wording.ts";
+import { messageOf } from "../../src/platform/errors.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { estimateSize, rememberOwnSize } from "../terminal/size.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Menu, MenuItem } from "../ui/menu.tsx";
 import { Badge, type Tone } from "../ui/status.tsx";
-import { messageOf } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
 
 /** Long enough for the browser to have begun saving. */

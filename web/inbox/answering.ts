@@ -1,8 +1,8 @@
 import { type Accessor, createSignal, useContext } from "solid-js";
 import type { InboxItem, InboxReply } from "../../src/inbox/model.ts";
+import { messageOf } from "../../src/platform/errors.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { hasStatus } from "../engine/refusal.ts";
-import { messageOf } from "../ui/submission.ts";
 
 export type Answering = {
   /** False when the question is for a person, and the credential is an agent's. */

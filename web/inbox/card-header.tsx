@@ -3,12 +3,12 @@ import { CalendarClock, MessagesSquare, Sparkles, SquareTerminal } from "lucide"
 import { Show, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
+import { taskRoute } from "../links/tasks.ts";
 import { MachineChip } from "../machines/machine-chip.tsx";
 import { Directory, SessionChips } from "../sessions/session-labels.tsx";
-import { taskRoute } from "../tasks/links.ts";
 import { Age } from "../ui/age.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { Revealed } from "./revealed.tsx";
+import { Revealed } from "../ui/revealed.tsx";
 
 type CardHeaderProps = {
   title: string;

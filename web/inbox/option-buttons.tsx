@@ -4,8 +4,8 @@ import { Check, X } from "lucide";
 import { For, Show } from "solid-js";
 import type { InboxItem } from "../../src/inbox/model.ts";
 import { Icon } from "../ui/icon.tsx";
+import { Revealed } from "../ui/revealed.tsx";
 import type { Answering } from "./answering.ts";
-import { Revealed } from "./revealed.tsx";
 import { createTapGuard } from "./tap-guard.ts";
 
 const EFFECT_ICONS = { allow: Check, deny: X };

@@ -7,12 +7,12 @@ import type { SessionScreen } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { createQuery } from "../engine/query.tsx";
 import { sessionPath } from "../engine/sessions.ts";
-import { taskRoute } from "../tasks/links.ts";
+import { taskRoute } from "../links/tasks.ts";
 import { IconButton } from "../ui/button.tsx";
+import { hasHidden, Revealed } from "../ui/revealed.tsx";
 import { ToastContext } from "../ui/toast.tsx";
 import { createAnswering } from "./answering.ts";
 import { OptionButtons } from "./option-buttons.tsx";
-import { hasHidden, Revealed } from "./revealed.tsx";
 
 /** A session's open question, laid over its terminal. */
 export function QuestionBar(props: { sessionId: string }): JSX.Element {

@@ -1,20 +1,20 @@
 import { Dynamic, type JSX } from "@solidjs/web";
 import { type Component, createEffect, createMemo, For, Match, Show, Switch } from "solid-js";
 import type { InboxItem } from "../../src/inbox/model.ts";
-import { DenialReason } from "../chat/denial-reason.tsx";
-import { routeOfAsker } from "../chat/links.ts";
 import { createDraft } from "../engine/draft.ts";
+import { routeOfAsker } from "../links/chat.ts";
 import { Button } from "../ui/button.tsx";
+import { Detail } from "../ui/detail.tsx";
+import { hasHidden, Revealed } from "../ui/revealed.tsx";
 import { Notice } from "../ui/states.tsx";
 import { Badge, type Tone } from "../ui/status.tsx";
 import { createAnswering } from "./answering.ts";
 import { CardHeader } from "./card-header.tsx";
 import { Countdown } from "./countdown.tsx";
-import { Detail } from "./detail.tsx";
+import { DenialReason } from "./denial-reason.tsx";
 import { leaveSoon } from "./lineup.ts";
 import { OptionButtons } from "./option-buttons.tsx";
 import { ReplyBox } from "./reply-box.tsx";
-import { hasHidden, Revealed } from "./revealed.tsx";
 
 type Standing = { label: string; tone: Tone };
 

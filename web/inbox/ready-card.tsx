@@ -1,5 +1,6 @@
 import type { JSX } from "@solidjs/web";
 import { createMemo, createSignal, Show, useContext } from "solid-js";
+import { messageOf } from "../../src/platform/errors.ts";
 import type { Replies } from "../../src/sessions/agent-model.ts";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { createDraft } from "../engine/draft.ts";
@@ -8,7 +9,6 @@ import { sessionPath } from "../engine/sessions.ts";
 import { ActivityBadge } from "../sessions/session-labels.tsx";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/states.tsx";
-import { messageOf } from "../ui/submission.ts";
 import { CardHeader } from "./card-header.tsx";
 import { leaveSoon } from "./lineup.ts";
 import { ReplyBox } from "./reply-box.tsx";

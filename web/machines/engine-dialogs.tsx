@@ -1,16 +1,17 @@
 import type { JSX } from "@solidjs/web";
 import { createSignal, flush, Show, useContext } from "solid-js";
+import { messageOf } from "../../src/platform/errors.ts";
 import type { PublicConfig } from "../../src/server/status-model.ts";
 import { EngineClient } from "../engine/client.ts";
 import { EnginesContext } from "../engine/engines.ts";
 import { obstacleTo } from "../engine/obstacle.ts";
 import { hasStatus } from "../engine/refusal.ts";
 import { MAX_NAME_CHARACTERS, type Machine, shortAddress } from "../engine/roster.ts";
-import { removeWorker } from "../notifications/worker-link.ts";
+import { removeWorker } from "../offline/workers.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { TextField } from "../ui/field.tsx";
-import { type Fields, messageOf } from "../ui/submission.ts";
+import type { Fields } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
 import { parseAddress } from "./address.ts";
 

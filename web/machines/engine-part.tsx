@@ -2,8 +2,8 @@ import type { JSX } from "@solidjs/web";
 import { Dynamic } from "@solidjs/web";
 import { Errored, onSettled } from "solid-js";
 import type { Engine } from "../engine/engine.ts";
-import { OnEngine } from "../engine/on-engine.tsx";
 import { Notice } from "../ui/states.tsx";
+import { OnEngine } from "./on-engine.tsx";
 
 type EnginePartProps = { engine: Engine; inList?: boolean; children: JSX.Element };
 

@@ -1,8 +1,8 @@
+import { messageOf } from "../../src/platform/errors.ts";
 import type { SubscribeRequest } from "../../src/push/model.ts";
 import type { EngineClient } from "../engine/client.ts";
-import { deviceName } from "../sign-in/device-name.ts";
-import { messageOf } from "../ui/submission.ts";
-import { findWorker, hasWorkers, registerWorker } from "./worker-link.ts";
+import { deviceName } from "../engine/device-name.ts";
+import { findWorker, hasWorkers, registerWorker } from "../offline/workers.ts";
 
 /** Why this browser cannot have notifications, and what to do about it. */
 export function obstacle(): string | undefined {

@@ -4,43 +4,11 @@ import type { Engine } from "../engine/engine.ts";
 import type { Engines } from "../engine/engines.ts";
 import { HOME_URL } from "../engine/home.ts";
 import type { KeepPages } from "../offline/shell-cache.ts";
-import { serviceWorkerUrl } from "../security/trusted-types.ts";
+import { findWorker, hasWorkers, registerWorker } from "../offline/workers.ts";
 import type { Kept, OpenRoute } from "./service-worker.ts";
 
 /** Long after a first visit has what it came for. */
 const KEEP_PAGES_AFTER_MS = 30_000;
-
-/** Browsers have service workers only on HTTPS and localhost. */
-export const hasWorkers = "serviceWorker" in navigator;
-
-/** A worker has one push subscription, for one engine's key. So each other engine gets a scope in which no page lies. */
-function scopeOf({ href }: URL): string {
-  if (href === HOME_URL.href) return href;
-  // A scope may not hold an encoded slash.
-  return `${HOME_URL.href}push/${encodeURIComponent(href).replaceAll("%", "~")}/`;
-}
-
-/** Resolves once the worker is active. */
-export async function registerWorker(engine: URL): Promise<ServiceWorkerRegistration> {
-  const script = serviceWorkerUrl(engine.href === HOME_URL.href ? "" : `?engine=${encodeURIComponent(engine.href)}`);
-  const registration = await navigator.serviceWorker.register(script, { scope: scopeOf(engine) });
-  while (!registration.active) {
-    const coming = registration.installing ?? registration.waiting;
-    if (!coming) throw new Error("The service worker did not install.");
-    await new Promise((resolve) => coming.addEventListener("statechange", resolve, { once: true }));
-  }
-  return registration;
-}
-
-/** This engine's own, and never that of another engine higher up the same site. */
-export async function findWorker(engine: URL): Promise<ServiceWorkerRegistration | undefined> {
-  const found = hasWorkers ? await navigator.serviceWorker.getRegistration(scopeOf(engine)) : undefined;
-  return found?.scope === scopeOf(engine) ? found : undefined;
-}
-
-export async function removeWorker(engine: URL): Promise<void> {
-  await (await findWorker(engine))?.unregister();
-}
 
 /** Installs the worker, follows taps on notifications, and closes those whose question is over. */
 export function linkWorkers(engines: Engines): void {

@@ -1,6 +1,6 @@
 import { type Accessor, createContext, createSignal, onSettled } from "solid-js";
 import { onDeviceWake } from "../engine/retry.ts";
-import { findWorker } from "../notifications/worker-link.ts";
+import { findWorker } from "./workers.ts";
 
 const ENTRY_SCRIPT = /<script [^>]*src="([^"]*assets\/index-[^"]+)"/;
 

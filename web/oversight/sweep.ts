@@ -1,7 +1,7 @@
 import { type Accessor, createSignal, onSettled } from "solid-js";
+import { messageOf } from "../../src/platform/errors.ts";
 import type { SessionSweepEntry } from "../../src/sessions/model.ts";
 import type { Engine } from "../engine/engine.ts";
-import { messageOf } from "../ui/submission.ts";
 
 /** Output raises no event, so the screens are read again this often. */
 const POLL_MS = 3000;

@@ -22,24 +22,23 @@ import {
   X,
 } from "lucide";
 import { useContext } from "solid-js";
+import { messageOf } from "../../src/platform/errors.ts";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { type Engine, EngineContext } from "../engine/engine.ts";
 import { EnginesContext } from "../engine/engines.ts";
 import { isAsleep } from "../engine/sessions.ts";
-import { filesRoute } from "../files/files-api.ts";
-import { changesOfSession } from "../git/links.ts";
+import { filesRoute } from "../links/files.ts";
+import { changesOfSession } from "../links/git.ts";
 import { type SessionAction, SessionDialogsContext } from "../sessions/session-dialogs.tsx";
 import { SECTIONS } from "../settings/sections.ts";
-import { offeredPages, THEMES } from "../shell/navigation.tsx";
 import { estimateSize, rememberOwnSize } from "../terminal/size.ts";
-import { messageOf } from "../ui/submission.ts";
-import type { ThemeSetting } from "../ui/theme.ts";
+import type { Shortcut } from "../ui/shortcuts.ts";
+import { THEMES, type ThemeSetting } from "../ui/theme.ts";
 import { ToastContext } from "../ui/toast.tsx";
+import { CommandsContext, type Purpose } from "../workspace/commands.ts";
 import { sessionsIn, tabOf } from "../workspace/layout.ts";
-import type { Shortcut } from "../workspace/shortcuts.ts";
 import { openQuestions } from "../workspace/waiting.ts";
 import { WorkspaceContext } from "../workspace/workspace.ts";
-import { CommandsContext, type Purpose } from "./commands.ts";
 
 export type Entry = {
   /** Tells it from an entry with the same label. */
@@ -54,12 +53,15 @@ export type Entry = {
   run(): void;
 };
 
+/** What the palette offers on behalf of the shell. */
+export type Offers = { theme: ThemeSetting; pages: { path: string; label: string; icon: IconNode }[] };
+
 function action(label: string, icon: IconNode, run: () => void, shortcut?: Shortcut): Entry {
   return { key: `action:${label}`, group: "Actions", label, icon, run, shortcut };
 }
 
 /** Gives a way to list what the palette offers now, in the order for an empty search. */
-export function useEntries(theme: () => ThemeSetting): (purpose: Purpose) => Entry[] {
+export function useEntries(offers: Offers): (purpose: Purpose) => Entry[] {
   const engines = useContext(EnginesContext);
   const engine = useContext(EngineContext);
   const workspace = useContext(WorkspaceContext);
@@ -148,7 +150,7 @@ export function useEntries(theme: () => ThemeSetting): (purpose: Purpose) => Ent
       label: `Settings: ${title}`,
       icon,
     }));
-    return [...offeredPages(engines), ...sections, { path: "/engines", label: "Engines", icon: Network }].map(
+    return [...offers.pages, ...sections, { path: "/engines", label: "Engines", icon: Network }].map(
       ({ path, label, icon }) => ({
         key: path,
         group: "Pages",
@@ -177,7 +179,7 @@ export function useEntries(theme: () => ThemeSetting): (purpose: Purpose) => Ent
         .list()
         .filter((other) => other !== engines.current())
         .map((other) => action(`Switch to ${other.machine.name()}`, Server, () => engines.select(other))),
-      ...THEMES.map((choice) => action(`Theme: ${choice.theme}`, choice.icon, () => theme().choose(choice.theme))),
+      ...THEMES.map((choice) => action(`Theme: ${choice.theme}`, choice.icon, () => offers.theme.choose(choice.theme))),
       command("Keyboard shortcuts", Keyboard, "help"),
       ...pages(),
     ];

@@ -6,10 +6,9 @@ import { EngineContext } from "../engine/engine.ts";
 import { EnginesContext } from "../engine/engines.ts";
 import { ActivityBadge, Directory } from "../sessions/session-labels.tsx";
 import { Icon } from "../ui/icon.tsx";
-import type { ThemeSetting } from "../ui/theme.ts";
-import { keysOf } from "../workspace/shortcuts.ts";
-import type { Purpose } from "./commands.ts";
-import { type Entry, useEntries } from "./entries.ts";
+import { keysOf } from "../ui/shortcuts.ts";
+import type { Purpose } from "../workspace/commands.ts";
+import { type Entry, type Offers, useEntries } from "./entries.ts";
 import { Keys } from "./keys.tsx";
 import { FIRST_SESSIONS, MAX_QUERY_LENGTH, type Match, search } from "./search.ts";
 
@@ -22,8 +21,8 @@ const PROMPTS: Record<Purpose, string> = {
 
 const STEPS: Record<string, number> = { ArrowDown: 1, ArrowUp: -1 };
 
-export function Palette(props: { purpose: Purpose; theme: ThemeSetting; onClose: () => void }): JSX.Element {
-  const entriesFor = useEntries(() => props.theme);
+export function Palette(props: Offers & { purpose: Purpose; onClose: () => void }): JSX.Element {
+  const entriesFor = useEntries(props);
   const [query, setQuery] = createSignal("");
   const [preparing, setPreparing] = createSignal(false);
   // By key and not by place, so that a session which arrives never slides under Enter.

@@ -2,7 +2,7 @@ import "./shortcut-help.css";
 import type { JSX } from "@solidjs/web";
 import { For } from "solid-js";
 import { Dialog } from "../ui/dialog.tsx";
-import { IS_MAC, keysOf } from "../workspace/shortcuts.ts";
+import { IS_MAC, keysOf } from "../ui/shortcuts.ts";
 import { Keys } from "./keys.tsx";
 
 const EDITING = IS_MAC ? ["⌘"] : ["Ctrl", "Shift"];

@@ -5,8 +5,8 @@ import { Dialog } from "../ui/dialog.tsx";
 import { TextField } from "../ui/field.tsx";
 import { Notice } from "../ui/states.tsx";
 import type { Fields } from "../ui/submission.ts";
-import { budgetUse } from "../usage/figures.ts";
 import type { SessionDialogProps } from "./dialog-props.ts";
+import { budgetUse } from "./figures.ts";
 import { BudgetFields, budgetFrom } from "./unattended-fields.tsx";
 
 const LEVELS = {

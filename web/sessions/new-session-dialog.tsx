@@ -6,7 +6,6 @@ import type { PublicConfig } from "../../src/server/status-model.ts";
 import { createDraft } from "../engine/draft.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { EnginesContext } from "../engine/engines.ts";
-import { WorktreeFields, worktreeSpecFrom } from "../git/worktree-fields.tsx";
 import { estimateSize, rememberOwnSize } from "../terminal/size.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { SelectField, TextField } from "../ui/field.tsx";
@@ -14,6 +13,7 @@ import type { Fields } from "../ui/submission.ts";
 import { AgentOptions, agentSpecFrom, TaskField } from "./agent-fields.tsx";
 import { DirectoryField } from "./directory-field.tsx";
 import { RecentStarts, type Start } from "./recent-starts.ts";
+import { WorktreeFields, worktreeSpecFrom } from "./worktree-fields.tsx";
 
 type Template = PublicConfig["session_templates"][number];
 

@@ -1,4 +1,3 @@
-import { useLocation, useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { createContext, createSignal, Show, untrack, useContext } from "solid-js";
 import type { Role } from "../../src/sessions/agent-model.ts";
@@ -10,7 +9,6 @@ import { ShareDialog } from "../sharing/share-dialog.tsx";
 import { type Choice, ChoiceField } from "../ui/choice-field.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { TextField } from "../ui/field.tsx";
-import { WorkspaceContext } from "../workspace/workspace.ts";
 import type { SessionDialogProps } from "./dialog-props.ts";
 import { BudgetDialog, HibernateDialog, WakeDialog } from "./fleet-dialogs.tsx";
 import { NewSessionDialog } from "./new-session-dialog.tsx";
@@ -38,10 +36,13 @@ type Request = { engine?: Engine } & (
   | { kind: SessionAction; session: SessionSummary }
 );
 
+/** Hears of a session that a dialog has removed. */
+type Removing = { onGone: (id: string) => void };
+
 export const SessionDialogsContext = createContext<{ open(request: Request): void }>();
 
 /** Holds the dialogs above the pages, so that a row which moves or goes does not take its dialog along. */
-export function SessionDialogs(props: { children: JSX.Element }): JSX.Element {
+export function SessionDialogs(props: Removing & { children: JSX.Element }): JSX.Element {
   const { current } = useContext(EnginesContext);
   const [request, setRequest] = createSignal<Request>();
   const close = (): void => void setRequest(undefined);
@@ -51,7 +52,7 @@ export function SessionDialogs(props: { children: JSX.Element }): JSX.Element {
       <Show when={request()} keyed>
         {(asked) => (
           <EngineContext value={asked.engine ?? untrack(current)}>
-            {untrack(() => dialogFor(asked, close))}
+            {untrack(() => dialogFor(asked, close, props.onGone))}
           </EngineContext>
         )}
       </Show>
@@ -59,10 +60,10 @@ export function SessionDialogs(props: { children: JSX.Element }): JSX.Element {
   );
 }
 
-function dialogFor(asked: Request, close: () => void): JSX.Element {
+function dialogFor(asked: Request, close: () => void, onGone: Removing["onGone"]): JSX.Element {
   if (asked.kind === "create") return <NewSessionDialog cwd={asked.cwd} onClose={close} />;
   const Asked = DIALOGS[asked.kind];
-  return <Asked session={asked.session} onClose={close} />;
+  return <Asked session={asked.session} onClose={close} onGone={onGone} />;
 }
 
 function RenameDialog(props: SessionDialogProps): JSX.Element {
@@ -120,16 +121,15 @@ function RoleDialog(props: SessionDialogProps): JSX.Element {
   );
 }
 
-function StopDialog(props: SessionDialogProps): JSX.Element {
+function StopDialog(props: SessionDialogProps & Removing): JSX.Element {
   const { sessions } = useContext(EngineContext);
-  const leave = useLeave();
   // It may fall asleep while this is open.
   const deletes = (): boolean => isAsleep(sessions.list.find(({ id }) => id === props.session.id) ?? props.session);
 
   async function stop(): Promise<void> {
     const deleted = deletes();
     await sessions.stop(props.session.id);
-    if (deleted) leave(props.session.id);
+    if (deleted) props.onGone(props.session.id);
   }
 
   return (
@@ -149,24 +149,12 @@ function StopDialog(props: SessionDialogProps): JSX.Element {
   );
 }
 
-/** Gives a way to close the pane, or leave the page, of a session that is gone. */
-function useLeave(): (id: string) => void {
-  const route = useLocation();
-  const navigate = useNavigate();
-  const workspace = useContext(WorkspaceContext);
-  return (id) => {
-    if (workspace.current()) workspace.close([id]);
-    else if (route.pathname.includes(id)) navigate("/sessions", { replace: true });
-  };
-}
-
-function RemoveDialog(props: SessionDialogProps): JSX.Element {
+function RemoveDialog(props: SessionDialogProps & Removing): JSX.Element {
   const { sessions } = useContext(EngineContext);
-  const leave = useLeave();
 
   async function remove(): Promise<void> {
     await sessions.remove(props.session.id);
-    leave(props.session.id);
+    props.onGone(props.session.id);
   }
 
   return (

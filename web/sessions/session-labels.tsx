@@ -19,10 +19,10 @@ import { Show, useContext } from "solid-js";
 import type { Activity, SessionSummary } from "../../src/sessions/model.ts";
 import { type Engine, EngineContext } from "../engine/engine.ts";
 import { isAsleep } from "../engine/sessions.ts";
-import { taskRoute } from "../tasks/links.ts";
+import { taskRoute } from "../links/tasks.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Badge, StatusDot, type Tone } from "../ui/status.tsx";
-import { budgetUse } from "../usage/figures.ts";
+import { budgetUse } from "./figures.ts";
 
 type Standing = { label: string; tone: Tone };
 

@@ -20,17 +20,17 @@ import {
   Trash2,
 } from "lucide";
 import { Show, useContext } from "solid-js";
+import { messageOf } from "../../src/platform/errors.ts";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { isAsleep } from "../engine/sessions.ts";
-import { filesRoute } from "../files/files-api.ts";
-import { changesOfSession } from "../git/links.ts";
-import { taskRoute } from "../tasks/links.ts";
+import { filesRoute } from "../links/files.ts";
+import { changesOfSession } from "../links/git.ts";
+import { taskRoute } from "../links/tasks.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Menu, MenuItem } from "../ui/menu.tsx";
-import { messageOf } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
-import { usagePath } from "../usage/gauges.tsx";
+import { usagePath } from "./gauges.tsx";
 import { type SessionAction, SessionDialogsContext } from "./session-dialogs.tsx";
 
 export function SessionMenu(props: { session: SessionSummary }): JSX.Element {

@@ -2,13 +2,13 @@ import "./sleep.css";
 import type { JSX } from "@solidjs/web";
 import { CirclePause, CirclePlay } from "lucide";
 import { type Accessor, createSignal, Show, useContext } from "solid-js";
+import { messageOf } from "../../src/platform/errors.ts";
 import type { Hibernation } from "../../src/sessions/fleet-model.ts";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { isAsleep } from "../engine/sessions.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { Notice } from "../ui/states.tsx";
-import { messageOf } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
 import { SessionDialogsContext } from "./session-dialogs.tsx";
 

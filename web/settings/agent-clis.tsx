@@ -1,6 +1,7 @@
 import "./agent-clis.css";
 import type { JSX } from "@solidjs/web";
 import { createSignal, Show, useContext } from "solid-js";
+import { messageOf } from "../../src/platform/errors.ts";
 import type { AgentCli, AgentCliReport } from "../../src/pod/clis/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { pollWhileVisible } from "../engine/poll.ts";
@@ -10,7 +11,6 @@ import { Button } from "../ui/button.tsx";
 import { Panel, RecordList, RecordRow } from "../ui/panel.tsx";
 import { Notice } from "../ui/states.tsx";
 import { Badge } from "../ui/status.tsx";
-import { messageOf } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
 import { IMAGE, VersionDialog } from "./version-dialog.tsx";
 

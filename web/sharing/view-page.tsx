@@ -3,6 +3,7 @@ import type { JSX } from "@solidjs/web";
 import { Eye, Unlink } from "lucide";
 import { createSignal, Match, onSettled, Show, Switch } from "solid-js";
 import type { LinkView } from "../../src/auth/model.ts";
+import { messageOf } from "../../src/platform/errors.ts";
 import { EngineClient } from "../engine/client.ts";
 import { type EngineError, endOfCredential, hasStatus } from "../engine/refusal.ts";
 import { SessionTerminal } from "../terminal/session-terminal.tsx";
@@ -10,7 +11,6 @@ import { Icon } from "../ui/icon.tsx";
 import { Page } from "../ui/page.tsx";
 import { EmptyState, ErrorState, LoadingState } from "../ui/states.tsx";
 import { Badge } from "../ui/status.tsx";
-import { messageOf } from "../ui/submission.ts";
 import { formatTime } from "../ui/time.ts";
 
 const UNKNOWN_LINK = "It is incomplete, or its session was removed.";

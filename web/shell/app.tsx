@@ -2,18 +2,21 @@ import { createRouter, hashHistory } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { Compass } from "lucide";
 import { createEffect, createMemo, createSignal, Match, onSettled, Switch, useContext } from "solid-js";
+import { messageOf } from "../../src/platform/errors.ts";
+import { AccountContext } from "../engine/account.ts";
+import { forgetDrafts } from "../engine/draft.ts";
 import { createEngines, EnginesContext, startOn } from "../engine/engines.ts";
 import { HOME_URL } from "../engine/home.ts";
 import { createRoster, type Machine, type Roster } from "../engine/roster.ts";
+import { unsubscribeBrowser } from "../notifications/this-device.ts";
 import { linkWorkers } from "../notifications/worker-link.ts";
 import { createUpdates, UpdatesContext } from "../offline/updates.ts";
+import { forgetStarts } from "../sessions/recent-starts.ts";
 import { ViewPage } from "../sharing/view-page.tsx";
-import { AccountContext } from "../sign-in/account.ts";
 import { takeLinkEngine, takeLinkToken, viewSecret } from "../sign-in/links.ts";
 import { SignInPage } from "../sign-in/sign-in-page.tsx";
 import { Page } from "../ui/page.tsx";
 import { EmptyState, LoadingState } from "../ui/states.tsx";
-import { messageOf } from "../ui/submission.ts";
 import { createTheme, type ThemeSetting } from "../ui/theme.ts";
 import { ToastContext, Toasts } from "../ui/toast.tsx";
 import { PAGES } from "./pages.ts";
@@ -31,7 +34,7 @@ export function App(): JSX.Element {
 function Gate(): JSX.Element {
   const toast = useContext(ToastContext);
   const theme = createTheme();
-  const roster = createRoster(HOME_URL);
+  const roster = createRoster(HOME_URL, leaveNothingBehind);
   const { account } = roster.home();
   const linkedEngine = takeLinkEngine();
   if (linkedEngine) startOn(linkedEngine);
@@ -76,6 +79,13 @@ function Gate(): JSX.Element {
       </Switch>
     </AccountContext>
   );
+}
+
+function leaveNothingBehind(engine: URL): void {
+  forgetStarts(engine);
+  forgetDrafts(engine);
+  // A token outlives the sign-out, and so would the subscription that rests on it.
+  unsubscribeBrowser(engine).catch(reportError);
 }
 
 type SignedInProps = { roster: Roster; theme: ThemeSetting };

@@ -1,22 +1,22 @@
 import { useLocation, useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
-import { ChevronsUpDown, Ellipsis, type IconNode, Keyboard, LogOut, Monitor, Moon, Plus, Search, Sun } from "lucide";
+import { ChevronsUpDown, Ellipsis, Keyboard, LogOut, Plus, Search } from "lucide";
 import { createMemo, For, Show, useContext } from "solid-js";
 import { EngineContext, nameOf } from "../engine/engine.ts";
 import { isSharedPage } from "../engine/engine-address.ts";
 import { type Engines, EnginesContext } from "../engine/engines.ts";
 import { EngineItems } from "../machines/engine-items.tsx";
-import { CommandsContext } from "../palette/commands.ts";
 import { Keys } from "../palette/keys.tsx";
 import { SessionDialogsContext } from "../sessions/session-dialogs.tsx";
 import { ActivityDot, terminalHref } from "../sessions/session-labels.tsx";
 import { IconButton } from "../ui/button.tsx";
 import { Icon, Logo } from "../ui/icon.tsx";
 import { Menu, MenuItem } from "../ui/menu.tsx";
+import { hinted, keysOf } from "../ui/shortcuts.ts";
 import { StatusDot } from "../ui/status.tsx";
-import type { Theme, ThemeSetting } from "../ui/theme.ts";
+import { THEMES, type ThemeSetting } from "../ui/theme.ts";
+import { CommandsContext } from "../workspace/commands.ts";
 import { dragSession } from "../workspace/dragging.ts";
-import { hinted, keysOf } from "../workspace/shortcuts.ts";
 import { navigationPath, PAGES } from "./pages.ts";
 
 export const NAV_PAGES = PAGES.flatMap(({ path, nav }) => (nav ? [{ path, ...nav }] : []));
@@ -31,12 +31,6 @@ export function offeredPages({ list, current }: Engines): typeof NAV_PAGES {
 
 /** With "More", as many as fit a phone. Later pages go into its menu. */
 const PHONE_TABS = 4;
-
-export const THEMES: { theme: Theme; label: string; icon: IconNode }[] = [
-  { theme: "system", label: "System theme", icon: Monitor },
-  { theme: "light", label: "Light", icon: Sun },
-  { theme: "dark", label: "Dark", icon: Moon },
-];
 
 const CONNECTION = {
   connecting: { tone: "neutral", label: "Connecting" },

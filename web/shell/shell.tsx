@@ -1,28 +1,29 @@
 import "./shell.css";
-import { useLocation } from "@solidjs/router";
+import { useLocation, useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { createEffect, createMemo, Errored, Loading, onSettled, Show, useContext } from "solid-js";
+import { messageOf } from "../../src/platform/errors.ts";
 import { EnginesContext } from "../engine/engines.ts";
 import { EngineBar } from "../machines/engine-bar.tsx";
 import { EngineNotices } from "../machines/engine-notices.tsx";
 import { isMissingPart, MissingPart, UpdatePrompt } from "../offline/update-prompt.tsx";
-import { CommandsContext, createCommands } from "../palette/commands.ts";
 import { Overlays } from "../palette/overlays.tsx";
 import { SessionDialogs } from "../sessions/session-dialogs.tsx";
 import { WaitingContext } from "../ui/page.tsx";
 import { RouteProgress } from "../ui/route-progress.tsx";
 import { ErrorState, LoadingState } from "../ui/states.tsx";
-import { messageOf } from "../ui/submission.ts";
+import { WayBackContext } from "../ui/way-back.ts";
+import { CommandsContext, createCommands } from "../workspace/commands.ts";
 import { openQuestions } from "../workspace/waiting.ts";
 import { createWorkspace, WorkspaceContext } from "../workspace/workspace.ts";
 import { WorkspaceView } from "../workspace/workspace-view.tsx";
-import { type AccountControls, NAV_PAGES, Sidebar, TabBar } from "./navigation.tsx";
+import { type AccountControls, NAV_PAGES, offeredPages, Sidebar, TabBar } from "./navigation.tsx";
 import { OnCurrentEngine } from "./on-current-engine.tsx";
 import { navigationPath } from "./pages.ts";
-import { WayBackContext } from "./way-back.ts";
 
 export function Shell(props: AccountControls & { children: JSX.Element }): JSX.Element {
   const route = useLocation();
+  const navigate = useNavigate();
   const onListedPage = (): boolean => NAV_PAGES.some(({ path }) => path === navigationPath(route.pathname));
   const wayBack = createMemo<string>((before = "#/") =>
     onListedPage() ? `#${navigationPath(route.pathname)}` : before,
@@ -38,10 +39,16 @@ export function Shell(props: AccountControls & { children: JSX.Element }): JSX.E
   onSettled(() => () => setAppBadge(0));
   onSettled(trackOnScreenKeyboard);
 
+  /** Closes the pane, or leaves the page, of a session that is gone. */
+  function leave(id: string): void {
+    if (workspace.current()) workspace.close([id]);
+    else if (route.pathname.includes(id)) navigate("/sessions", { replace: true });
+  }
+
   return (
     <WorkspaceContext value={workspace}>
       <CommandsContext value={commands}>
-        <SessionDialogs>
+        <SessionDialogs onGone={leave}>
           <div class="shell">
             <OnCurrentEngine>
               <Sidebar theme={props.theme} onSignOut={props.onSignOut} />
@@ -72,7 +79,7 @@ export function Shell(props: AccountControls & { children: JSX.Element }): JSX.E
               </OnCurrentEngine>
             </Show>
           </div>
-          <Overlays theme={props.theme} />
+          <Overlays theme={props.theme} pages={offeredPages(engines)} />
         </SessionDialogs>
       </CommandsContext>
     </WorkspaceContext>

@@ -2,6 +2,7 @@ import { useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { UserRoundCheck } from "lucide";
 import { createSignal, Show, useContext } from "solid-js";
+import { AccountContext } from "../engine/account.ts";
 import { type Engine, EngineContext } from "../engine/engine.ts";
 import { EnginesContext } from "../engine/engines.ts";
 import { storageNameOf } from "../engine/home.ts";
@@ -10,7 +11,6 @@ import { Button } from "../ui/button.tsx";
 import { TextField } from "../ui/field.tsx";
 import { EmptyState, Notice } from "../ui/states.tsx";
 import type { Fields } from "../ui/submission.ts";
-import { AccountContext } from "./account.ts";
 import { EntryForm } from "./entry-form.tsx";
 import { NewPasswordFields, newPassword, UsernameField } from "./password-fields.tsx";
 

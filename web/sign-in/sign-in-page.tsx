@@ -1,12 +1,12 @@
 import type { JSX } from "@solidjs/web";
 import { createSignal, Match, onSettled, Show, Switch, useContext } from "solid-js";
 import type { PublicConfig } from "../../src/server/status-model.ts";
+import { AccountContext } from "../engine/account.ts";
 import { pollWhileVisible } from "../engine/poll.ts";
 import { hasStatus } from "../engine/refusal.ts";
 import { Button } from "../ui/button.tsx";
 import { TextField } from "../ui/field.tsx";
 import { LoadingState } from "../ui/states.tsx";
-import { AccountContext } from "./account.ts";
 import { EntryForm } from "./entry-form.tsx";
 import { FirstAdminForm, type InstallStatus } from "./first-run.tsx";
 import { UsernameField } from "./password-fields.tsx";

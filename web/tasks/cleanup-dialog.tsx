@@ -5,11 +5,11 @@ import type { OperationalStatus } from "../../src/server/status-model.ts";
 import type { ArtifactCleanup } from "../../src/tasks/model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { Answered, createQuery } from "../engine/query.tsx";
+import { memorySize } from "../sessions/figures.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { TextField } from "../ui/field.tsx";
 import type { Fields } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
-import { memorySize } from "../usage/figures.ts";
 
 export function CleanupDialog(props: { onClose: () => void }): JSX.Element {
   const { client } = useContext(EngineContext);

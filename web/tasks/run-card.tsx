@@ -6,7 +6,7 @@ import { createEffect, createMemo, createSignal, Show, useContext } from "solid-
 import type { InboxItem } from "../../src/inbox/model.ts";
 import type { Conclusion, Diffstat, NO_SESSION, TaskRun } from "../../src/tasks/run-model.ts";
 import { EngineContext } from "../engine/engine.ts";
-import { changesPath } from "../git/links.ts";
+import { changesPath } from "../links/git.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Notice } from "../ui/states.tsx";
 import { Fact } from "./fact.tsx";

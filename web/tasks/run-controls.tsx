@@ -2,22 +2,22 @@ import type { JSX } from "@solidjs/web";
 import { CircleStop } from "lucide";
 import { createMemo, createSignal, Show, useContext } from "solid-js";
 import type { InboxOption } from "../../src/inbox/model.ts";
+import { messageOf } from "../../src/platform/errors.ts";
 import { counted } from "../../src/platform/text.ts";
 import type { GateRecord, TaskRun } from "../../src/tasks/run-model.ts";
 import { createDraft } from "../engine/draft.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { answeringThrough } from "../inbox/answering.ts";
 import { Countdown } from "../inbox/countdown.tsx";
-import { Detail } from "../inbox/detail.tsx";
 import { OptionButtons } from "../inbox/option-buttons.tsx";
 import { ReplyBox } from "../inbox/reply-box.tsx";
-import { Revealed } from "../inbox/revealed.tsx";
+import { taskPath } from "../links/tasks.ts";
 import { Button } from "../ui/button.tsx";
+import { Detail } from "../ui/detail.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { CheckField } from "../ui/field.tsx";
+import { Revealed } from "../ui/revealed.tsx";
 import { Notice } from "../ui/states.tsx";
-import { messageOf } from "../ui/submission.ts";
-import { taskPath } from "./links.ts";
 import { isRunning, openGate } from "./task-labels.tsx";
 
 /** Each gate is drawn afresh, so that the answer to one does not show on the next. */

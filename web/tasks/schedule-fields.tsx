@@ -1,8 +1,8 @@
 import type { JSX } from "@solidjs/web";
 import { createEffect, createMemo, createSignal, createUniqueId, For, Show, useContext } from "solid-js";
+import { messageOf } from "../../src/platform/errors.ts";
 import type { Schedule } from "../../src/tasks/model.ts";
 import { EngineContext } from "../engine/engine.ts";
-import { messageOf } from "../ui/submission.ts";
 import { type ScheduleDraft, scheduleFrom } from "./task-draft.ts";
 import { Choice, Line, type Problem, problemAmong, TaskFormContext } from "./task-form.tsx";
 import { dayAndTime, ownZone, scheduleInWords } from "./wording.ts";

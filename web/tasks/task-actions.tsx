@@ -2,14 +2,14 @@ import { useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { CirclePause, CirclePlay, Ellipsis, Pencil, Play, Trash2 } from "lucide";
 import { createSignal, Show, useContext } from "solid-js";
+import { messageOf } from "../../src/platform/errors.ts";
 import type { AgentTask } from "../../src/tasks/model.ts";
 import { EngineContext } from "../engine/engine.ts";
+import { taskPath, taskRoute } from "../links/tasks.ts";
 import { Button, type ButtonVariant, IconButton } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Menu, MenuItem } from "../ui/menu.tsx";
-import { messageOf } from "../ui/submission.ts";
 import { ToastContext } from "../ui/toast.tsx";
-import { taskPath, taskRoute } from "./links.ts";
 import { isRunning } from "./task-labels.tsx";
 
 type TaskActionsProps = { task: AgentTask; variant?: ButtonVariant; onChanged(): unknown; onDeleted(): unknown };

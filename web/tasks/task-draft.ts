@@ -1,6 +1,6 @@
 import { split } from "shlex";
+import { messageOf } from "../../src/platform/errors.ts";
 import type { AgentTask, GivenGate, Schedule, TaskUpdate, Trigger } from "../../src/tasks/model.ts";
-import { messageOf } from "../ui/submission.ts";
 import { commandLineOf, inLargestUnit, ownZone, UNIT_MINUTES, type Unit } from "./wording.ts";
 
 const MINUTE_MS = 60_000;

@@ -1,4 +1,4 @@
-import { IS_MAC } from "../workspace/shortcuts.ts";
+import { IS_MAC } from "../ui/shortcuts.ts";
 
 export type Chord = "copy" | "paste" | "find" | "larger" | "smaller" | "normalSize" | "leave";
 

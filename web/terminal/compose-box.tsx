@@ -1,13 +1,13 @@
 import type { JSX } from "@solidjs/web";
 import { SendHorizontal } from "lucide";
 import { createSignal, onSettled, Show } from "solid-js";
+import { messageOf } from "../../src/platform/errors.ts";
 import { createDraft } from "../engine/draft.ts";
 import { hasStatus } from "../engine/refusal.ts";
 import { sessionPath } from "../engine/sessions.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { isSendKey } from "../ui/send-key.ts";
 import { Notice } from "../ui/states.tsx";
-import { messageOf } from "../ui/submission.ts";
 import { keepFocus } from "./key-bar.tsx";
 import { withoutEscapes } from "./keys.ts";
 import type { Pane } from "./pane.ts";

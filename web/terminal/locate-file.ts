@@ -4,7 +4,9 @@ import type { EngineClient } from "../engine/client.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { EnginesContext } from "../engine/engines.ts";
 import { hasStatus } from "../engine/refusal.ts";
-import { filesRoute, isWithin, withQuery } from "../files/files-api.ts";
+import { isWithin } from "../files/files-api.ts";
+import { filesRoute } from "../links/files.ts";
+import { withQuery } from "../links/query.ts";
 import type { FileTarget } from "./link-targets.ts";
 
 export function createFileOpener(sessionId: string): (target: FileTarget) => Promise<void> {

@@ -8,7 +8,7 @@
  */
 import type { EngineClient } from "../engine/client.ts";
 import { hasKeyboard } from "../ui/send-key.ts";
-import { isShortcut } from "../workspace/shortcuts.ts";
+import { isShortcut } from "../ui/shortcuts.ts";
 import { Attachment, type LinkState } from "./attachment.ts";
 import { Backlog } from "./backlog.ts";
 import { chordOf } from "./chords.ts";

@@ -1,10 +1,10 @@
 import type { JSX } from "@solidjs/web";
 import { createSignal, onSettled, Show, untrack, useContext } from "solid-js";
-import { Revealed } from "../inbox/revealed.tsx";
+import { messageOf } from "../../src/platform/errors.ts";
 import { Button } from "../ui/button.tsx";
-import { messageOf } from "../ui/submission.ts";
+import { Revealed } from "../ui/revealed.tsx";
+import { IS_MAC } from "../ui/shortcuts.ts";
 import { ToastContext } from "../ui/toast.tsx";
-import { IS_MAC } from "../workspace/shortcuts.ts";
 import { CopyButton } from "./copying.tsx";
 import { keepFocus } from "./key-bar.tsx";
 import { provideLinks } from "./link-providers.ts";

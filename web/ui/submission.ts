@@ -1,8 +1,5 @@
 import { type Accessor, createSignal } from "solid-js";
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
+import { messageOf } from "../../src/platform/errors.ts";
 
 /** The text of a submitted form's field, by its `name`. */
 export type Fields = (name: string) => string;

@@ -1,7 +1,14 @@
+import { type IconNode, Monitor, Moon, Sun } from "lucide";
 import { type Accessor, createEffect, createSignal } from "solid-js";
 
 export type Theme = "system" | "light" | "dark";
 export type ThemeSetting = { current: Accessor<Theme>; choose: (theme: Theme) => void };
+
+export const THEMES: { theme: Theme; label: string; icon: IconNode }[] = [
+  { theme: "system", label: "System theme", icon: Monitor },
+  { theme: "light", label: "Light", icon: Sun },
+  { theme: "dark", label: "Dark", icon: Moon },
+];
 
 const STORAGE_KEY = "vogt.theme";
 

@@ -12,15 +12,15 @@ import type { Economics } from "../../src/sessions/usage-model.ts";
 import { EngineContext } from "../engine/engine.ts";
 import { Answered, createQuery } from "../engine/query.tsx";
 import { sessionPath } from "../engine/sessions.ts";
+import { budgetUse, memorySize } from "../sessions/figures.ts";
 import { ActivityBadge } from "../sessions/session-labels.tsx";
 import { SessionMenu } from "../sessions/session-menu.tsx";
-import { WayBackContext } from "../shell/way-back.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Page } from "../ui/page.tsx";
 import { RecordList, RecordRow } from "../ui/panel.tsx";
 import { EmptyState, Notice } from "../ui/states.tsx";
+import { WayBackContext } from "../ui/way-back.ts";
 import { Charts } from "./charts.tsx";
-import { budgetUse, memorySize } from "./figures.ts";
 import { KINDS, sumOf, timelineOf } from "./periods.ts";
 
 type Figure = { label: string; value: string; note?: string };

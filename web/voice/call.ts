@@ -1,3 +1,4 @@
+import { messageOf } from "../../src/platform/errors.ts";
 import {
   CALL_CLOSE,
   CALL_PATH,
@@ -6,7 +7,6 @@ import {
   type CallState,
 } from "../../src/voice/model.ts";
 import type { EngineClient } from "../engine/client.ts";
-import { messageOf } from "../ui/submission.ts";
 import { type Audio, capture } from "./microphone.ts";
 import { Player } from "./player.ts";
 import { type Frame, levelOf } from "./samples.ts";

@@ -1,6 +1,6 @@
+import { messageOf } from "../../src/platform/errors.ts";
 import type { EngineClient } from "../engine/client.ts";
 import { hasStatus } from "../engine/refusal.ts";
-import { messageOf } from "../ui/submission.ts";
 import { browserEar, type Ear, RecognizerFailure, recordingEar } from "./ears.ts";
 import { type Audio, MICROPHONE_PROBLEMS } from "./microphone.ts";
 import { repair } from "./repair.ts";

@@ -1,5 +1,5 @@
+import { messageOf } from "../../src/platform/errors.ts";
 import type { EngineClient } from "../engine/client.ts";
-import { messageOf } from "../ui/submission.ts";
 import type { Audio } from "./microphone.ts";
 import { Player } from "./player.ts";
 

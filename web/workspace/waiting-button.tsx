@@ -2,9 +2,9 @@ import type { JSX } from "@solidjs/web";
 import { BellRing } from "lucide";
 import { Show, useContext } from "solid-js";
 import { EnginesContext } from "../engine/engines.ts";
-import { CommandsContext } from "../palette/commands.ts";
 import { Icon } from "../ui/icon.tsx";
-import { hinted } from "./shortcuts.ts";
+import { hinted } from "../ui/shortcuts.ts";
+import { CommandsContext } from "./commands.ts";
 import { openQuestions } from "./waiting.ts";
 import { WorkspaceContext } from "./workspace.ts";
 

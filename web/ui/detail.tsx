@@ -2,7 +2,7 @@ import "./detail.css";
 import type { JSX } from "@solidjs/web";
 import { ChevronDown, ChevronUp } from "lucide";
 import { createEffect, createMemo, createSignal, For, Show } from "solid-js";
-import { Icon } from "../ui/icon.tsx";
+import { Icon } from "./icon.tsx";
 import { Revealed } from "./revealed.tsx";
 
 /** More than the folded box can show. The rest is laid out only on request. */

@@ -2,11 +2,11 @@ import "./denial-reason.css";
 import type { JSX } from "@solidjs/web";
 import { createSignal, Show } from "solid-js";
 import type { InboxItem } from "../../src/inbox/model.ts";
-import type { Answering } from "../inbox/answering.ts";
+import { routeOfAsker } from "../links/chat.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { TextField } from "../ui/field.tsx";
-import { routeOfAsker } from "./links.ts";
+import type { Answering } from "./answering.ts";
 
 /** A quick chat keeps no more than this. */
 const MAX_REASON_CHARACTERS = 2000;

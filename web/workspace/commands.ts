@@ -1,11 +1,11 @@
 import { useLocation, useNavigate } from "@solidjs/router";
 import { type Accessor, createContext, createSignal, onSettled, useContext } from "solid-js";
 import { EnginesContext } from "../engine/engines.ts";
+import { type Shortcut, shortcutOf } from "../ui/shortcuts.ts";
 import { ToastContext } from "../ui/toast.tsx";
-import { sessionsIn } from "../workspace/layout.ts";
-import { type Shortcut, shortcutOf } from "../workspace/shortcuts.ts";
-import { placesWaiting } from "../workspace/waiting.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import { sessionsIn } from "./layout.ts";
+import { placesWaiting } from "./waiting.ts";
+import type { Workspace } from "./workspace.ts";
 
 /** What the palette is open for: anything, a session to show, or one to put beside the current one. */
 export type Purpose = "anything" | "tab" | "right" | "below";

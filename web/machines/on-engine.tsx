@@ -1,8 +1,8 @@
 import type { JSX } from "@solidjs/web";
 import { children, createEffect, Show, useContext } from "solid-js";
+import { type Engine, EngineContext } from "../engine/engine.ts";
+import { EnginesContext } from "../engine/engines.ts";
 import { SessionDialogsContext } from "../sessions/session-dialogs.tsx";
-import { type Engine, EngineContext } from "./engine.ts";
-import { EnginesContext } from "./engines.ts";
 
 type OnEngineProps = { engine: Engine; children: JSX.Element };
 

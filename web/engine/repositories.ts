@@ -1,6 +1,6 @@
 import { type Accessor, createMemo } from "solid-js";
 import type { Checkout } from "../../src/git/model.ts";
-import { createQuery } from "../engine/query.tsx";
+import { createQuery } from "./query.tsx";
 
 /** The workspace's repositories without their worktrees, to offer where a directory is asked for. */
 export function createRepositories(): Accessor<string[]> {

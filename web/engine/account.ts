@@ -1,13 +1,10 @@
 import { type Accessor, createContext, createMemo, createSignal, onSettled } from "solid-js";
 import type { Login } from "../../src/auth/model.ts";
-import { EngineClient } from "../engine/client.ts";
-import { forgetDrafts } from "../engine/draft.ts";
-import { storageNameOf } from "../engine/home.ts";
-import { endOfCredential, hasStatus, tooManyAttempts } from "../engine/refusal.ts";
-import { unsubscribeBrowser } from "../notifications/this-device.ts";
-import { forgetStarts } from "../sessions/recent-starts.ts";
-import { messageOf } from "../ui/submission.ts";
+import { messageOf } from "../../src/platform/errors.ts";
+import { EngineClient } from "./client.ts";
 import { deviceName } from "./device-name.ts";
+import { storageNameOf } from "./home.ts";
+import { endOfCredential, hasStatus, tooManyAttempts } from "./refusal.ts";
 
 export type FirstAdmin = { display_name: string; username: string; password: string };
 
@@ -32,7 +29,7 @@ export const AccountContext = createContext<Account>();
 const SETUP_CODE = /^([\s-]*[a-z\d]){12}$/i;
 
 /** This browser's credential for one engine. All tabs share it. */
-export function createAccount(baseUrl: URL): Account {
+export function createAccount(baseUrl: URL, onSignOut: (engine: URL) => void): Account {
   const storageKey = `vogt.token:${storageNameOf(baseUrl)}`;
   const stranger = new EngineClient(baseUrl);
   const [token, setToken] = createSignal(localStorage.getItem(storageKey));
@@ -91,10 +88,7 @@ export function createAccount(baseUrl: URL): Account {
   async function signOut(): Promise<void> {
     const leaving = client();
     forget();
-    forgetStarts(baseUrl);
-    forgetDrafts(baseUrl);
-    // A token outlives the sign-out, and so would the subscription that rests on it.
-    unsubscribeBrowser(baseUrl).catch(reportError);
+    onSignOut(baseUrl);
     await leaving?.request("POST", "api/auth/logout", {}).catch((cause: unknown) => {
       if (hasStatus(cause, 401)) return;
       throw new Error(`This browser is signed out, but its login was not ended. ${messageOf(cause)}`);

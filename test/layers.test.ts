@@ -1,0 +1,42 @@
+import { expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ROOT } from "./support/engine.ts";
+
+/** Stands for every folder that is not named. */
+const REST = "*";
+/** From the top down, as docs/architecture.md has them. Biome looks for cycles between single files. */
+const LAYERS: Record<string, string[][]> = {
+  src: [["main.ts"], ["server", "cli"], [REST], ["sessions"], ["agents", "pty", "screen"], ["platform"]],
+  web: [["main.tsx"], ["shell"], [REST], ["engine"], ["ui", "links", "security"]],
+};
+
+type Import = { file: string; from: string; to: string };
+
+/** Those that lead from one folder of the tree to another, of types too. */
+function importsIn(tree: string): Import[] {
+  const files = [...new Bun.Glob("**/*.{ts,tsx}").scanSync(join(ROOT, tree))].filter((file) => !/\.test\./.test(file));
+  const folderOf = (path: string): string => path.replace(/\/.*/, "");
+  return files.flatMap((file) =>
+    [...readFileSync(join(ROOT, tree, file), "utf8").matchAll(/(?:from |import[ (])"(\.[^"]+)"/g)]
+      .map(([, target]) => ({ file, from: folderOf(file), to: folderOf(join(dirname(file), target)) }))
+      .filter(({ from, to }) => to !== from && to !== ".."),
+  );
+}
+
+function reachedFrom(folder: string, imports: Import[]): Set<string> {
+  const reached = new Set([folder]);
+  for (const next of reached) for (const { from, to } of imports) if (from === next) reached.add(to);
+  return reached;
+}
+
+test.each(Object.entries(LAYERS))("imports between the folders of %s point one way", (tree, layers) => {
+  const imports = importsIn(tree);
+  const depthOf = (folder: string): number =>
+    layers.findIndex((layer) => layer.includes(layers.flat().includes(folder) ? folder : REST));
+  const pairs = [...new Map(imports.map((each) => [`${each.from} ${each.to}`, each])).values()];
+
+  expect(pairs).not.toBeEmpty();
+  expect(imports.filter(({ from, to }) => depthOf(to) < depthOf(from))).toEqual([]);
+  expect(pairs.filter(({ from, to }) => reachedFrom(to, pairs).has(from))).toEqual([]);
+});
