@@ -28,7 +28,7 @@ export const KEY = {
  * Only what is on the screen: a question, option or highlight that is clipped away is left out. An option keeps its
  * key hint, such as "(esc)", and loses its number, tick box and description.
  */
-export type Truth = {
+type Truth = {
   label: "ready" | "working" | "approval" | "trust" | "question";
   question?: string;
   options?: string[];

@@ -50,7 +50,7 @@ export type Start = {
   file(name: string, content: string): string;
 };
 
-export type Started = {
+type Started = {
   args: string[];
   env?: Record<string, string>;
   /** The conversation's id, when the start decides it. */

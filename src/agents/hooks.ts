@@ -11,7 +11,7 @@ const HOOK_TIMEOUT_S = 3;
 /** A hook that runs out of time lets the command run, so this is well over what the policy hook can take. */
 const POLICY_TIMEOUT_S = 40;
 
-export type HookHandler = { type: "command"; command: string; timeout: number };
+type HookHandler = { type: "command"; command: string; timeout: number };
 export type HookGroup = { matcher?: string; hooks: HookHandler[] };
 export type HookTable = Record<string, HookGroup[]>;
 

@@ -10,7 +10,7 @@ const MAX_WINDOW_BYTES = 16 * 1024 * 1024;
 /** Part of a reply. The parts that share a `message` are one reply. */
 type ReplyPart = Reply & { message?: string };
 
-export type JsonlFormat = {
+type JsonlFormat = {
   root(env: Environment): string;
   glob(id: string): string;
   directoryIn(entry: Json): unknown;

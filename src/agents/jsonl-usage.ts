@@ -22,7 +22,7 @@ type Cursor<Memory> = {
 };
 
 /** `Memory` is what earlier lines of a file tell about later ones. */
-export type JsonlUsageFormat<Memory> = {
+type JsonlUsageFormat<Memory> = {
   factsIn(entry: Json, memory: Partial<Memory>): UsageFact[];
   subagents(source: UsageSource, memory: Partial<Memory>): { id: string; file?: string }[];
 };

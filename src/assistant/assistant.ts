@@ -38,7 +38,7 @@ const WITHDRAWN = {
   superseded: "The proposal was denied by a new message. Nothing was done.",
 };
 
-export type AssistantParts = {
+type AssistantParts = {
   config: Config;
   database: Database;
   inbox: Inbox;

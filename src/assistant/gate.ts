@@ -17,7 +17,7 @@ const OPTIONS: InboxOption[] = [
 type Outcome = "approved" | "denied" | "expired";
 type Waiting = { card: PendingAction; proposal: Proposal; proposer: Asker; since: number; timer: Timer };
 
-export type GateParts = {
+type GateParts = {
   inbox: Inbox;
   interactions: InteractionLog;
   ttlMs: number;

@@ -14,7 +14,7 @@ const DICTATED = `The user's latest message was dictated, and the recognizer doe
 
 const ON_A_CALL = `You are on a call, and your reply is read aloud. Use short, plain sentences, with no Markdown, lists or ids. Put the answer first.`;
 
-export type Circumstances = { hasVogt: boolean; isCall: boolean; vocabulary: string[] | undefined };
+type Circumstances = { hasVogt: boolean; isCall: boolean; vocabulary: string[] | undefined };
 
 export function instructions({ hasVogt, isCall, vocabulary }: Circumstances): string {
   const dictated = vocabulary && `${DICTATED}\n${delimited("vocabulary", vocabulary.join("\n"))}`;

@@ -17,7 +17,7 @@ function askerOf({ caller, request, requestId }: Call, person?: boolean): Asker 
 
 /** Starts a turn for a caller and waits for it. A request and a live call each do that in their own way. */
 export type Attend = (start: StartTurn, call: Call, person?: boolean) => Promise<Answer>;
-export type StartTurn = (asker: Asker, attention: Attention) => Promise<Answer>;
+type StartTurn = (asker: Asker, attention: Attention) => Promise<Answer>;
 
 function gateOf(assistant: Assistant): Pick<Operation, "access" | "precondition"> {
   return { access: "assistant", precondition: () => assistant.requireUsable() };

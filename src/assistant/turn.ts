@@ -21,7 +21,7 @@ export type Listener = { text(delta: string): void; toolRound(): void };
 /** What one message from the user sets, and keeps across its approvals. */
 export type Errand = { model: ModelClient; roundsLeft: number; isDictated: boolean };
 
-export type Setting = {
+type Setting = {
   conversation: Conversation;
   errand: Errand;
   asker: Asker;

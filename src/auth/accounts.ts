@@ -9,9 +9,9 @@ import type { TokenStore } from "./tokens.ts";
 
 const MAX_ACCOUNTS = 1000;
 
-export type AccountDraft = Pick<AccountRecord, "username" | "passwordHash" | "scopes"> &
+type AccountDraft = Pick<AccountRecord, "username" | "passwordHash" | "scopes"> &
   Partial<Pick<AccountRecord, "displayName" | "identityRef">>;
-export type AccountChanges = Partial<Pick<AccountRecord, "displayName" | "passwordHash" | "scopes" | "disabled">>;
+type AccountChanges = Partial<Pick<AccountRecord, "displayName" | "passwordHash" | "scopes" | "disabled">>;
 
 /** A phone's keyboard adds a capital and a space. */
 export function canonicalUsername(given: string): string {

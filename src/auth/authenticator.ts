@@ -25,7 +25,7 @@ const STACK_SECRET: Caller = {
 /** The core does not announce a revocation, so whatever is open asks again this often. */
 const RECHECK_EVERY_MS = 15_000;
 
-export type AuthenticatorParts = {
+type AuthenticatorParts = {
   breakGlassTokens: string[];
   stackSecret: string | undefined;
   tokens: TokenStore;

@@ -16,7 +16,7 @@ export const Label = Type.String({
 });
 export const Scopes = Type.Array(oneOf(SCOPES), { minItems: 1, uniqueItems: true });
 
-export const Actor = Type.Object({
+const Actor = Type.Object({
   id: Type.String(),
   kind: oneOf(["human", "agent"]),
   display_name: Type.String(),

@@ -15,10 +15,10 @@ const NOTE_USE_EVERY_MS = 60_000;
 const MAX_LIVE_OF_A_KIND = 1000;
 
 type Required = "kind" | "name" | "actor" | "actorKind" | "createdBy";
-export type TokenDraft = Pick<TokenRecord, Required> &
+type TokenDraft = Pick<TokenRecord, Required> &
   Partial<Pick<TokenRecord, "accountId" | "sessionId" | "scopes" | "expiresAt">>;
 
-export type Minted = { record: TokenRecord; secret: string };
+type Minted = { record: TokenRecord; secret: string };
 
 type FoundToken = { token: TokenRecord; account: AccountRecord | null };
 

@@ -19,7 +19,7 @@ const EXIT_NEWS_MS = 1000;
 /** The card expires first, then the hook gives up and blocks. Only after both would the agent give up on the hook. */
 const HOOK_MARGIN_S = 30;
 
-export type AgentParts = ChatEnvironment & {
+type AgentParts = ChatEnvironment & {
   config: Config;
   engineUrl: string;
   row: ChatRow;

@@ -14,9 +14,9 @@ const OPTIONS: InboxOption[] = [
   { number: 2, label: "Deny", effect: "deny" },
 ];
 
-export type CardRequest = Pick<ChatApproval, "tool_name" | "tool_use_id" | "summary" | "detail" | "source">;
+type CardRequest = Pick<ChatApproval, "tool_name" | "tool_use_id" | "summary" | "detail" | "source">;
 
-export type CardParts = {
+type CardParts = {
   inbox: Inbox;
   timeoutMs: number;
   chat(): ChatSummary;

@@ -34,7 +34,7 @@ const MAX_WAITING_MESSAGES = 8;
 const MEMORY_CHECK_MS = 2000;
 const ENGINE_STOPPED: NewEntry = { kind: "error", text: "The engine stopped during this turn.", retryable: true };
 
-export type ChatParts = {
+type ChatParts = {
   config: Config;
   paths: StatePaths;
   log: Log;

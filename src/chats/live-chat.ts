@@ -18,7 +18,7 @@ import type { Activity, Transcripts } from "./transcript.ts";
 /** How long an interrupted agent has to end its turn before it is killed. */
 const INTERRUPT_GRACE_MS = 5000;
 
-export type LiveChatParts = {
+type LiveChatParts = {
   config: Config;
   store: ChatStore;
   transcripts: Transcripts;

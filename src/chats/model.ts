@@ -8,8 +8,7 @@ export const MAX_WAIT_SECONDS = 300;
 /** In place of a model's id: whatever the agent itself would pick. */
 export const DEFAULT_MODEL = "default";
 
-export const ChatModel = Type.Object({ id: Type.String(), label: Type.String() });
-export type ChatModel = Static<typeof ChatModel>;
+const ChatModel = Type.Object({ id: Type.String(), label: Type.String() });
 
 export const ChatDriver = Type.Object({
   name: Type.String(),
@@ -45,8 +44,7 @@ export const ChatSummary = Type.Object({
 });
 export type ChatSummary = Static<typeof ChatSummary>;
 
-export const ChatAttachment = Type.Object({ name: Type.String(), mime_type: Type.String() });
-export type ChatAttachment = Static<typeof ChatAttachment>;
+const ChatAttachment = Type.Object({ name: Type.String(), mime_type: Type.String() });
 
 export const ChatEntry = Type.Object({
   seq: Type.Integer({ description: "From 1, in each chat" }),

@@ -8,7 +8,7 @@ import type { ChatRow } from "./tables.ts";
 
 export type Activity = Pick<ChatSummary, "state" | "live">;
 
-export type TranscriptParts = {
+type TranscriptParts = {
   store: ChatStore;
   feed: ChatFeed;
   events: EventSink<ChatChanged>;

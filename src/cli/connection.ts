@@ -7,7 +7,7 @@ import { printable } from "./output.ts";
 
 const REQUEST_TIMEOUT_MS = 90_000;
 
-export type Target = { url: string; token: string };
+type Target = { url: string; token: string };
 
 /** A `patient` call waits for as long as the engine takes. */
 type CallOptions = { patient?: boolean };

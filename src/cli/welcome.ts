@@ -7,7 +7,7 @@ import type { StatePaths } from "../platform/state-paths.ts";
 const WHITE_ON_BLACK = "\x1b[97;40m";
 const PLAIN = "\x1b[0m";
 
-export type Welcome = {
+type Welcome = {
   config: Config;
   localUrl: string;
   tlsUrl?: string;

@@ -15,7 +15,7 @@ const TICKS_PER_QUIET_LOOK = 20;
 const WRITE_LAG_MS = 5000;
 const MAX_WAITING = 32;
 
-export type MeterParts = { registry: SessionRegistry; database: Database; tickMs: number; log: Log };
+type MeterParts = { registry: SessionRegistry; database: Database; tickMs: number; log: Log };
 
 /** A session that the meter has in hand. */
 type Job = {

@@ -11,7 +11,7 @@ export const ModelUsage = Type.Object({
 });
 export type ModelUsage = Static<typeof ModelUsage>;
 
-export const SeriesPoint = Type.Object({
+const SeriesPoint = Type.Object({
   at: Timestamp,
   ...Tokens.properties,
   context_tokens: Type.Optional(Type.Integer({ description: "Absent when only subagents worked" })),

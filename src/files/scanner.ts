@@ -22,7 +22,7 @@ export type Scan = {
 };
 
 /** `code` is 0 for a scan that `take` ended. */
-export type Ending = { code: number; complaint: string };
+type Ending = { code: number; complaint: string };
 
 /** Runs the programs that walk a tree, at low priority, and reads their output a little at a time. */
 export class Scanner {

@@ -17,13 +17,13 @@ const WhoAmI = Type.Object({
   display_name: Type.Optional(Type.Unknown()),
   scopes: Type.Array(Type.String()),
 });
-export type WhoAmI = Static<typeof WhoAmI>;
+type WhoAmI = Static<typeof WhoAmI>;
 
 const EventPage = Type.Object({
   events: Type.Array(Type.Record(Type.String(), Type.Unknown())),
   next_cursor: Type.Integer(),
 });
-export type EventPage = Static<typeof EventPage>;
+type EventPage = Static<typeof EventPage>;
 
 const CoreTool = Type.Object({
   name: Type.String(),

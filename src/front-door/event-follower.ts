@@ -5,7 +5,7 @@ import type { Log } from "../platform/log.ts";
 import { type CoreClient, EVENTS_PER_PAGE } from "./core-client.ts";
 import type { CoreEvent } from "./model.ts";
 
-export type FollowerParts = { core: CoreClient; events: EventSink<CoreEvent>; everyMs: number; log: Log };
+type FollowerParts = { core: CoreClient; events: EventSink<CoreEvent>; everyMs: number; log: Log };
 
 /** Republishes the core's events until `signal` aborts. It starts at the core's newest, so a start replays nothing. */
 export async function followCore({ core, events, everyMs, log }: FollowerParts, signal: AbortSignal): Promise<void> {

@@ -14,7 +14,7 @@ const BUSY_RETRY_S = 2;
 const ANSWER_TIMEOUT_MS = 15 * 60_000;
 const LOGOUT_PATH = "/api/auth/logout";
 
-export type ConnectedCore = { client: CoreClient; identities: CoreIdentities; onLogout(): void };
+type ConnectedCore = { client: CoreClient; identities: CoreIdentities; onLogout(): void };
 
 type Passage = {
   id: string;

@@ -9,7 +9,7 @@ const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encodin
 const OURS = /^(access-control-.*|date)$/;
 const WITHOUT_BODY = [204, 205, 304];
 
-export type Hop = {
+type Hop = {
   url: string;
   request: Request;
   /** Replace the caller's. */

@@ -21,7 +21,7 @@ import type { HistoryRow } from "./tables.ts";
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
 
-export type ArchiveParts = {
+type ArchiveParts = {
   config: Config;
   database: Database;
   registry: SessionRegistry;
@@ -29,7 +29,7 @@ export type ArchiveParts = {
   log: Log;
 };
 
-export type ArchiveFigures = Record<"archived_session_count" | "log_file_count" | "log_bytes" | "db_bytes", number>;
+type ArchiveFigures = Record<"archived_session_count" | "log_file_count" | "log_bytes" | "db_bytes", number>;
 
 /** Every session that has run, with its log, until someone deletes it or retention does. */
 export class Archive {

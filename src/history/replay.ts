@@ -6,7 +6,7 @@ const READ_BYTES = 64 * 1024;
 /** Ends a sequence that a gap in the log has cut. */
 const CANCEL = Uint8Array.of(0x18);
 
-export type ReplayStep = { mark: Mark } | { bytes: Uint8Array; end: number };
+type ReplayStep = { mark: Mark } | { bytes: Uint8Array; end: number };
 
 export function logBytes(dir: string): number {
   return listSegments(dir).reduce((total, start) => total + segmentSize(dir, start), 0);

@@ -13,7 +13,7 @@ export type Question = {
   answer(reply: InboxReply, caller: Caller, bearer: string | undefined): Promise<void>;
 };
 
-export type InboxChange = { type: InboxEvent["type"]; item: InboxItem };
+type InboxChange = { type: InboxEvent["type"]; item: InboxItem };
 
 /** Every open question for a person. It stores nothing: whoever asks keeps the question, and posts it again at start. */
 export class Inbox {

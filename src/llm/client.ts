@@ -25,7 +25,7 @@ export type ModelListener = ReplyListener & {
   retrying?(failure: ModelFailure, waitMs: number): void;
 };
 
-export type Patience = { stallAfterMs: number; retryAfterMs: number; maxWaitMs?: number };
+type Patience = { stallAfterMs: number; retryAfterMs: number; maxWaitMs?: number };
 
 /** It takes a tenth of a second, which an engine with no model never spends. */
 export function loadSdk(): Promise<[typeof import("openai"), typeof import("openai/core/streaming")]> {

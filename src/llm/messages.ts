@@ -6,7 +6,7 @@ export type Usage = { input: number; output: number; cached: number };
 export type ToolCall = { id: string; name: string; arguments: string; extra?: unknown };
 
 /** `key` finds the bytes, which are too large to keep in a message. */
-export type Image = { mimeType: string; key: string };
+type Image = { mimeType: string; key: string };
 
 export type UserMessage = { role: "user"; text: string; image?: Image; isSummary?: boolean };
 

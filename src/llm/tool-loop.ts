@@ -7,7 +7,7 @@ const MAX_CALLS_AT_ONCE = 4;
 const MAX_OVERFLOWS = 6;
 const SHRINK = 0.7;
 
-export type Loop = Omit<ModelRequest, "system"> & {
+type Loop = Omit<ModelRequest, "system"> & {
   model: ModelClient;
   /** Read before each request. */
   system(): string;

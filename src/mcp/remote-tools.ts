@@ -11,7 +11,7 @@ const NEVER_CONNECTED = ["ConnectionRefused", "ECONNREFUSED"];
 const CODE_OF_STATUS: Record<number, string> = { 401: "unauthorized", 403: "forbidden" };
 
 /** Asked before each attempt, since a restart may change both. `absent` says why there is no engine just now. */
-export type FindEngine = () => Promise<{ url: string; token: string } | { absent: string }>;
+type FindEngine = () => Promise<{ url: string; token: string } | { absent: string }>;
 
 type Reply = { result?: unknown; error?: string | { code: number; message: string } };
 type Attempt = { result: unknown } | { failure: string; mayHaveRun: boolean };

@@ -29,9 +29,9 @@ export const DEFAULT_STALL_MINUTES = 10;
 /** A session, and whether its screen shows a prompt. */
 export type Sighting = { summary: SessionSummary; ready: boolean; contextWindow?: number };
 
-export type Ids = { id: string; engine_session_id: string };
+type Ids = { id: string; engine_session_id: string };
 
-export type SessionRow = Ids & {
+type SessionRow = Ids & {
   name: string;
   cwd: string;
   template: string | null;
@@ -52,7 +52,7 @@ export type SessionRow = Ids & {
   last_reply_excerpt: string | null;
 };
 
-export type Digest = {
+type Digest = {
   id: string;
   name: string;
   activity: Activity;
@@ -66,7 +66,7 @@ export type Digest = {
   budget: string | null;
 };
 
-export type Verdict = { attention: Attention; attention_reason: string };
+type Verdict = { attention: Attention; attention_reason: string };
 
 export function idsOf(id: string): Ids {
   return { id, engine_session_id: id };

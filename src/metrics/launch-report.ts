@@ -33,7 +33,7 @@ const LaunchReport = Type.Object({
   stages: Type.Optional(Type.Array(Stage, { maxItems: 64 })),
 });
 
-export type LaunchReportParts = { registry: SessionRegistry; database: Database; instruments: Instruments; log: Log };
+type LaunchReportParts = { registry: SessionRegistry; database: Database; instruments: Instruments; log: Log };
 
 export function launchReportOperation({ registry, database, instruments, log }: LaunchReportParts): Operation {
   const isFirst = (sessionId: string, tokenId: string): boolean =>

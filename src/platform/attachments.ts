@@ -9,7 +9,7 @@ export const MAX_ATTACHMENT_BODY_BYTES = Math.ceil(MAX_ATTACHMENT_BYTES / 3) * 4
 const MAX_NAME_BYTES = 255;
 const MIME_TYPE = /^[a-z0-9][\w!#$&^.+-]{0,126}\/[a-z0-9][\w!#$&^.+-]{0,126}$/i;
 
-export type EncodedAttachment = { name: string; mimeType: string; data: string };
+type EncodedAttachment = { name: string; mimeType: string; data: string };
 export type Attachment = { name: string; mimeType: string; bytes: Buffer };
 
 /** Checks the files sent with a message. Each name that it gives is safe to join to a directory. */

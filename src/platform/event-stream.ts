@@ -2,7 +2,7 @@ import type { Unsubscribe } from "./bus.ts";
 
 const KEEP_ALIVE_MS = 15_000;
 
-export type EventSource = {
+type EventSource = {
   /** The frames that the reader has not had yet, or nothing. Asked only when the reader can take more. */
   next(): string;
   /** `wake` says that `next` may have more. */

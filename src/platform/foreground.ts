@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { statFieldsOf } from "./proc-stat.ts";
 
 /** The job that has a terminal's keyboard: its process group, and its command lines, outermost first. */
-export type Foreground = { group: number; commands: string[][] };
+type Foreground = { group: number; commands: string[][] };
 
 const MAX_PROCESSES = 8;
 /** On macOS a look costs a process. */

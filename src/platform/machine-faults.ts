@@ -5,7 +5,7 @@ import { codeOf } from "./errors.ts";
 const SPARE_DESCRIPTORS = 8;
 
 export const DATABASE_DAMAGED = "the database is damaged; see docs/reliability.md";
-export const NO_TERMINALS = "the machine has no free terminal (PTY); end some sessions, or raise kernel.pty.max";
+const NO_TERMINALS = "the machine has no free terminal (PTY); end some sessions, or raise kernel.pty.max";
 
 const DISK_FULL = "the disk is full; free some space";
 const NO_DESCRIPTORS = "no file descriptor is free; close some sessions or connections, or raise the open-file limit";

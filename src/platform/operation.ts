@@ -24,7 +24,7 @@ export type AuditNote = { target?: string; detail?: Record<string, unknown> };
 
 type Part<Name extends string, Schema> = Schema extends TObject ? { [Key in Name]: Static<Schema> } : unknown;
 
-export type OperationInput<Params, Query, Body> = Part<"params", Params> & Part<"query", Query> & Part<"body", Body>;
+type OperationInput<Params, Query, Body> = Part<"params", Params> & Part<"query", Query> & Part<"body", Body>;
 
 export type RawInput = { params?: unknown; query?: unknown; body?: unknown };
 

@@ -23,7 +23,7 @@ export type Place = {
   path: string;
 };
 
-export type Locating = {
+type Locating = {
   /** What the caller calls this path, for refusals. Default: "path". */
   field?: string;
   /** Also accept an absolute path under the root. */

@@ -10,7 +10,7 @@ import { isKnown, UNKNOWN } from "./shell/words.ts";
 
 const MAX_FILE_BYTES = 1024 * 1024;
 
-export type Messages = { texts: string[]; files: string[] };
+type Messages = { texts: string[]; files: string[] };
 
 export function gitMessages({ subcommand, args }: Invocation): Messages {
   const [texts, files] = ["-m --message --trailer", "-F --file"];

@@ -22,7 +22,7 @@ const KEEP_DEAD_MS = 86_400_000;
 const PRESSES_A_MINUTE = 60;
 const TITLES: Record<ButtonAction, string> = { allow: "Allow", deny: "Deny" };
 
-export type ButtonParts = {
+type ButtonParts = {
   database: Database;
   inbox: Inbox;
   subscriptions: Subscriptions;

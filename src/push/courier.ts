@@ -16,7 +16,7 @@ const DEFAULT_TTL_S = 86_400;
 const MAX_OPEN_TAGS = 20;
 const MAX_PAUSE_MS = 3_600_000;
 
-export type CourierParts = {
+type CourierParts = {
   subscriptions: Subscriptions;
   inbox: Inbox;
   webPush: WebPush;

@@ -14,7 +14,7 @@ import type { DeliveryError } from "./transports/http.ts";
 
 const MAX_A_MINUTE = 20;
 
-export type NotifierParts = {
+type NotifierParts = {
   subscriptions: Subscriptions;
   courier: Courier;
   outbox: Outbox;

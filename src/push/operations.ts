@@ -29,7 +29,7 @@ const Saved = Type.Object({
   prefs: PushPreferences,
 });
 
-export type PushOperationParts = {
+type PushOperationParts = {
   subscriptions: Subscriptions;
   notifier: Notifier;
   buttons: AnswerButtons;

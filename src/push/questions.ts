@@ -16,7 +16,7 @@ import { type Subscription, pushSettledQuestions as settled } from "./tables.ts"
 const REPEAT_AFTER_MS = 30_000;
 const FORGET_AFTER_MS = 3_600_000;
 
-export type QuestionParts = {
+type QuestionParts = {
   database: Database;
   inbox: Inbox;
   presence: Presence;

@@ -10,7 +10,7 @@ import type { Preference } from "./model.ts";
 import { type Notice, sessionLink } from "./notice.ts";
 import type { Notifier } from "./notifier.ts";
 
-export type WatcherParts = {
+type WatcherParts = {
   config: Config;
   registry: SessionRegistry;
   inbox: Inbox;

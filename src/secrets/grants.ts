@@ -35,7 +35,7 @@ export type HeldGrant = {
   isBeingSpent?: boolean;
 };
 
-export type GrantParts = { config: Config; registry: SessionRegistry; log: Log };
+type GrantParts = { config: Config; registry: SessionRegistry; log: Log };
 
 /**
  * Every grant, from its request to its end. They are in memory alone, so a restart leaves none.

@@ -58,7 +58,7 @@ import { loadKeyPair } from "./tls.ts";
 import { listenWithoutTokens } from "./tokenless.ts";
 import { WebApp } from "./web-app.ts";
 
-export type Engine = { url: string; tlsUrl: string | undefined; setupCode: string | undefined; close(): Promise<void> };
+type Engine = { url: string; tlsUrl: string | undefined; setupCode: string | undefined; close(): Promise<void> };
 
 /** Builds the services, adopts the running sessions, and listens. The caller holds the engine lock. */
 export async function startEngine(config: Config, log: Log): Promise<Engine> {

@@ -13,7 +13,7 @@ import type { AuditSink } from "../platform/dispatcher.ts";
 import type { Operation } from "../platform/operation.ts";
 import type { Core } from "./core.ts";
 
-export type IdentityServices = {
+type IdentityServices = {
   gate: Authenticator;
   operations: Operation[];
   /** The break-glass token of this run, for this machine's command line. */

@@ -26,7 +26,7 @@ const SOCKET_IDLE_TIMEOUT_S = 120;
 
 type SocketData = { open(socket: ServerWebSocket<SocketData>): SocketHandler; handler?: SocketHandler };
 
-export type Door = {
+type Door = {
   /** Where `address` came from. */
   setting: "bind" | "tls_bind" | "v1_bind";
   address: BindAddress;

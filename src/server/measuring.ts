@@ -15,7 +15,7 @@ import type { Session } from "../sessions/session.ts";
 import type { Core } from "./core.ts";
 import type { EventStreams } from "./events.ts";
 
-export type Measuring = {
+type Measuring = {
   meter: Meter;
   economics: EconomicsOperation;
   spentBy(session: Session): Promise<EconomicsReport>;

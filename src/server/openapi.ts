@@ -5,7 +5,7 @@ import type { SocketRoute } from "../platform/socket.ts";
 
 const ErrorBody = Type.Object({ error: Type.String({ description: "Opens with its class, such as `bad request: `" }) });
 
-export type Described = { method: string; path: string; description: object };
+type Described = { method: string; path: string; description: object };
 
 const text = (type: string): object => ({
   200: { description: "Success", content: { [type]: { schema: Type.String() } } },

@@ -22,7 +22,7 @@ export type Exchange = {
   upgrade(route: SocketRoute, params: Record<string, string>): void;
 };
 
-export type RouterParts = {
+type RouterParts = {
   operations: Operation[];
   sockets: SocketRoute[];
   /** For paths that are neither an operation's nor under the dialect. */

@@ -6,7 +6,7 @@ import { type GrantOperations, grantOperations, sessionGrantOperations } from ".
 import { Grants } from "../secrets/grants.ts";
 import type { Core } from "./core.ts";
 
-export type Secrets = { grants: GrantOperations; operations: Operation[] };
+type Secrets = { grants: GrantOperations; operations: Operation[] };
 
 /** Builds the secret broker and its grants. */
 export function createSecrets(core: Core): Secrets {

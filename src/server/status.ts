@@ -28,7 +28,7 @@ const BUILD = {
   release_url: null,
 };
 
-export type StatusParts = {
+type StatusParts = {
   core: Core;
   archive: Archive;
   tasks: Tasks;

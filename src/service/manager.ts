@@ -21,7 +21,7 @@ export type ServiceManager = {
   remove(): void;
 };
 
-export type Outcome = { ok: boolean; output: string };
+type Outcome = { ok: boolean; output: string };
 
 export function attempt(program: string, ...args: string[]): Outcome {
   if (!Bun.which(program)) return { ok: false, output: `${program} is not on PATH` };

@@ -11,7 +11,7 @@ import { CommandError } from "../platform/errors.ts";
 const FROM_THE_SHELL = ["PATH", "SHELL", "LANG"];
 const HEADER = "# The service's variables, in shell syntax. After a change: vogt-engine service restart\n";
 
-export type Variables = Record<string, string>;
+type Variables = Record<string, string>;
 
 /** Apart from the service's definition, which anyone may read. */
 export function variablesPath(): string {

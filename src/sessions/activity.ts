@@ -11,7 +11,7 @@ const JUDGE_DELAY_MS = 20;
 const DELAY_PER_READING_MS = 4;
 const MAX_JUDGE_DELAY_MS = 1000;
 
-export type ActivityOptions = {
+type ActivityOptions = {
   idleAfterMs: number;
   /** An earlier engine reached the starting activity from the output before this offset. */
   judgedUntil: number;

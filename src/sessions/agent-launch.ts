@@ -41,9 +41,9 @@ export type Run = "first" | "again";
 /** A task's run brings its own files. An agent is pointed at `brief`, and may edit `notes` unasked. */
 export type LaunchSpec = SessionSpec & { task?: { link: TaskLink; brief?: string; notes: string } };
 
-export type Process = { id: string; run: Run; command: string[]; cwd: string; env: Record<string, string> };
+type Process = { id: string; run: Run; command: string[]; cwd: string; env: Record<string, string> };
 
-export type Prepared = Omit<Process, "id" | "run"> & { launch: AgentLaunch | null; conversation: Conversation | null };
+type Prepared = Omit<Process, "id" | "run"> & { launch: AgentLaunch | null; conversation: Conversation | null };
 
 export function homesIn(env: Environment): Record<string, string> {
   return Object.fromEntries(HOME_VARIABLES.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));

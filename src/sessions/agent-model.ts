@@ -29,7 +29,7 @@ export const AgentSpec = Type.Object({
   policy: Type.Optional(PolicySpec),
 });
 
-export const DialogOption = Type.Object({ number: Type.Integer(), label: Type.String(), selected: Type.Boolean() });
+const DialogOption = Type.Object({ number: Type.Integer(), label: Type.String(), selected: Type.Boolean() });
 
 export const Approval = Type.Object({
   id: Type.String({ description: "Names this one asking; also its id in the Inbox" }),

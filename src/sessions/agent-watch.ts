@@ -15,7 +15,7 @@ const UNDRAWN_DIALOG_MS = 2000;
 /** A dialog that is still there this long after a key that can answer it is asked anew. */
 const AFTER_ANSWERING_KEY_MS = 1000;
 
-export type Assessment = {
+type Assessment = {
   /** Undefined when no agent speaks, and the output alone must tell. */
   activity?: Activity;
   dialog: OpenDialog | null;
@@ -23,7 +23,7 @@ export type Assessment = {
   turnFinished: boolean;
 };
 
-export type Decision = { signal: Signal; because: string };
+type Decision = { signal: Signal; because: string };
 
 const BY_OUTPUT: Decision = { signal: "output", because: "no agent's signal speaks, so output and its prompts decide" };
 

@@ -7,11 +7,11 @@ import type { Session } from "./session.ts";
 
 const MAX_SUMMARY_CHARS = 120;
 
-export type StoredChange = Omit<Change, "seq">;
+type StoredChange = Omit<Change, "seq">;
 
-export type ChangePage = { changes: Change[]; next_cursor: number; truncated: boolean };
-export type AwaitedChange = { outcome: "changed" | "timeout"; change?: Change; next_cursor: number };
-export type ChangeFilter = { ids: string[]; kinds?: readonly ChangeKind[] };
+type ChangePage = { changes: Change[]; next_cursor: number; truncated: boolean };
+type AwaitedChange = { outcome: "changed" | "timeout"; change?: Change; next_cursor: number };
+type ChangeFilter = { ids: string[]; kinds?: readonly ChangeKind[] };
 
 const CHANGE_OF_ACTIVITY: Partial<Record<Activity, [ChangeKind, string]>> = {
   "waiting-for-input": ["ready", "is waiting for input"],

@@ -31,7 +31,7 @@ export type HibernatorParts = {
   log: Log;
 };
 
-export type HibernateOptions = Pick<Hibernation, "trigger" | "reason"> & {
+type HibernateOptions = Pick<Hibernation, "trigger" | "reason"> & {
   allowShell?: boolean;
   /** Asked with the screen up to date, just before anything is done. Gives why not, if the session is to be spared. */
   unless?(): string | undefined;

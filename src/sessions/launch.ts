@@ -28,7 +28,7 @@ const DEFAULT_ROWS = 40;
 
 export type WakeOptions = { env?: EnvPairs; cols?: number; rows?: number };
 
-export type Launch = { record: SessionRecord; spawn: SpawnOptions };
+type Launch = { record: SessionRecord; spawn: SpawnOptions };
 
 type Started = Pick<SessionRecord, "cwd" | "launch" | "conversation" | "agent" | "homes"> & { spawn: SpawnOptions };
 

@@ -29,7 +29,7 @@ export function lastNonBlank(lines: string[], count: number): string[] {
   return count === 0 ? [] : lines.filter((line) => line.trim() !== "").slice(-count);
 }
 
-export type Prompt = { answers: { label: string; text: string }[]; secret?: boolean };
+type Prompt = { answers: { label: string; text: string }[]; secret?: boolean };
 
 /** How to answer a line that asks a person something. A REPL's prompt asks nothing. */
 export function promptIn(line: string): Prompt | undefined {

@@ -28,7 +28,7 @@ const SPAWN_ERRORS_OF_THE_CALLER = /\b(ENOENT|EACCES|ENOEXEC|E2BIG|ENOTDIR)\b/;
 /** Who is said to have stopped the sessions that a drain ended. */
 export const SHUTDOWNS = { signal: "the engine's shutdown", command: "vogt-engine stop" } as const;
 
-export type StopOptions = { by: string; reason?: string };
+type StopOptions = { by: string; reason?: string };
 
 type RegistryParts = HibernatorParts & { config: Config; catalogue: AgentCatalogue; worktrees: WorktreeMaker };
 

@@ -4,7 +4,7 @@ import type { SessionScreen, SessionWait } from "./model.ts";
 import type { Session } from "./session.ts";
 
 export const WAIT_CONDITIONS = ["ready", "idle", "exited", "any-change", "any_change"] as const;
-export type WaitCondition = (typeof WAIT_CONDITIONS)[number];
+type WaitCondition = (typeof WAIT_CONDITIONS)[number];
 
 const ENDED: string[] = ["exited", "errored", "stopped"];
 

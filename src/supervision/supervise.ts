@@ -12,7 +12,7 @@ import { Budgets } from "./budgets.ts";
 import { HibernationPolicy } from "./hibernation-policy.ts";
 import { wakePinned } from "./pinned-wakes.ts";
 
-export type SupervisionParts = {
+type SupervisionParts = {
   config: Config;
   registry: SessionRegistry;
   catalogue: AgentCatalogue;

@@ -19,7 +19,7 @@ export type ArtifactFigures = Record<
   number
 >;
 
-export type Keeping = {
+type Keeping = {
   /** The runs whose prompts stay, for each task that exists. */
   runsByTask: Map<string, string[]>;
   hasSession(id: string): boolean;

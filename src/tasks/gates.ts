@@ -15,7 +15,7 @@ const ENGINE_ACTOR = "engine";
 export type Answerer = { actor: string; reason?: string };
 
 /** Takes a choice to whatever runs the task. If it throws, the gate stays open. */
-export type Deliver = (gate: GateRecord, option: number) => void | Promise<void>;
+type Deliver = (gate: GateRecord, option: number) => void | Promise<void>;
 
 /**
  * A run's gates, which fail closed. A gate leaves `open` once: to `answered` when someone chooses an option, and in

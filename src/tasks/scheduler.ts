@@ -11,7 +11,7 @@ const ON_TIME_MS = 45_000;
 /** A clock that goes back further than this was wrong before, and what it fired is forgotten. */
 const CLOCK_CORRECTION_MS = 2 * 86_400_000;
 
-export type SchedulerParts = {
+type SchedulerParts = {
   store: TaskStore;
   /** Records a run, inside the transaction that moves the schedule on. Gives the way to start it. */
   claim(task: TaskRow): (() => void) | undefined;

@@ -21,7 +21,7 @@ import { firingOf, isTriggering } from "./triggers.ts";
 
 const MAX_TASKS = 500;
 
-export type TasksParts = Omit<RunnerParts, "store" | "artifacts" | "checker" | "events"> & {
+type TasksParts = Omit<RunnerParts, "store" | "artifacts" | "checker" | "events"> & {
   database: Database;
   paths: StatePaths;
   events: EventSink<TaskEvent> & { appended: Pick<Bus<{ value: { type: string } }>, "subscribe"> };

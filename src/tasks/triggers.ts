@@ -45,7 +45,7 @@ const RULES: Record<Trigger["kind"], Rule> = {
 const COLOURS: Record<string, string> = { success: "green", passing: "green", failure: "red", failing: "red" };
 const MAX_FACT_CHARS = 200;
 
-export type Firing = { detail: TriggerDetail; workItem?: string };
+type Firing = { detail: TriggerDetail; workItem?: string };
 
 export function checkedTrigger(given: Trigger, index: number): Trigger {
   const { kind, enabled = true } = given;

@@ -17,7 +17,7 @@ const SIGNATURES: Record<string, RegExp> = {
   "image/bmp": /^BM/,
 };
 
-export type Received = Attachment & { isImage: boolean; digest: string };
+type Received = Attachment & { isImage: boolean; digest: string };
 
 export function receiveAttachments({ images = [], files = [] }: CreateTurn): Received[] {
   const pictures = images.map((image) => ({ ...image, name: image.mimeType.replace("/", ".") }));

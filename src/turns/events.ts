@@ -17,7 +17,7 @@ type Feed = { lastId: number; frames: string[]; subscribers: Set<() => void> };
 /** On `/api/events`, which any bearer may follow, so it does not say whose turn it was. */
 export type TurnsChanged = { type: "turns-changed" };
 
-export type Subject = { owner: string; sessionId: string; turnId: string };
+type Subject = { owner: string; sessionId: string; turnId: string };
 
 /** `/v1/events`: a feed for each owner, in memory. A subscriber is a number, so a slow one holds nothing back. */
 export class TurnEvents {

@@ -7,7 +7,7 @@ export const ROOT_AGENT = "/root";
 export type ToolResult = ToolMessage & { denied?: boolean; diff?: string };
 
 /** Stored before a call that changes something runs, or that starts a child agent. */
-export type Started = { role: "started"; callId: string; child?: string };
+type Started = { role: "started"; callId: string; child?: string };
 
 /**
  * What happens in a turn, in order. Only messages reach the model. `replace` stands for all those before it, and

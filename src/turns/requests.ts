@@ -21,7 +21,7 @@ const MAX_GRANTED_PATHS = 200;
 export type CallKey = Pick<RequestRow, "turnId" | "agent" | "callId">;
 type Found = { request: RequestRow; session: SessionRow };
 
-export type RequestParts = { database: Database; store: TurnStore; events: TurnEvents; inbox: Inbox; log: Log };
+type RequestParts = { database: Database; store: TurnStore; events: TurnEvents; inbox: Inbox; log: Log };
 
 /** The questions that turns wait on. A turn is `waiting_for_input` exactly while one of its own has no answer. */
 export class Requests {

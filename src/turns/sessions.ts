@@ -15,7 +15,7 @@ import { fitting, isActive, sessionOf } from "./wire.ts";
 const MAX_TITLE_CHARS = 500;
 const UNTITLED = "New session";
 
-export type PageQuery = { archive?: ArchiveFilter; cursor?: string; limit?: number };
+type PageQuery = { archive?: ArchiveFilter; cursor?: string; limit?: number };
 
 /** The sessions of /v1. A caller sees those that it made, on the provider connections that are configured now. */
 export class Sessions {

@@ -21,7 +21,7 @@ const MAX_STEPS_CHARS = 1024 * 1024;
 const PREVIEW_CHARS = 160;
 const MAX_SEARCH_WORDS = 16;
 
-export type TranscriptParts = {
+type TranscriptParts = {
   database: Database;
   store: TurnStore;
   sessions: Sessions;

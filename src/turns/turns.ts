@@ -18,7 +18,7 @@ const MAX_LISTED = 200;
 const TITLE_CHARS = 80;
 const CANCEL_WAIT_MS = 5000;
 
-export type TurnsParts = RunParts & { sessions: Sessions; catalogue: Catalogue };
+type TurnsParts = RunParts & { sessions: Sessions; catalogue: Catalogue };
 
 /** Admits turns, and runs them in order as places come free. A turn that waits for a person gives up its place. */
 export class Turns {

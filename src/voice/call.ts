@@ -27,7 +27,7 @@ const NOT_WORDS = /\[[^\]]*\]|^\s*\([^)]*\)\s*$/g;
 
 export type CallParts = { config: Config; assistant: Assistant; speech: Speech; dispatcher: Dispatcher; log: Log };
 
-export type Peer = Pick<Mouth, "send" | "room"> & { asker: Asker; detector: VoiceDetector };
+type Peer = Pick<Mouth, "send" | "room"> & { asker: Asker; detector: VoiceDetector };
 
 /** One spoken conversation: the user's turns go to the assistant, and its responses come back as clips. */
 export class Call {

@@ -1,4 +1,4 @@
-export type AudioFormat = { extension: string; type: string; signature: RegExp };
+type AudioFormat = { extension: string; type: string; signature: RegExp };
 
 /** What OpenAI's transcription takes. A signature is matched against the first bytes, in hexadecimal. */
 const FORMATS: AudioFormat[] = [

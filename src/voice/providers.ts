@@ -14,8 +14,8 @@ const HALVES = {
 } as const;
 
 /** Makes a result of a success. `within` gives later work on the same connection the attempt's time limit anew. */
-export type Read<Result> = (response: Response, within: Within) => Promise<Result>;
-export type Within = <Result>(work: () => Promise<Result>) => Promise<Result>;
+type Read<Result> = (response: Response, within: Within) => Promise<Result>;
+type Within = <Result>(work: () => Promise<Result>) => Promise<Result>;
 
 /** Why one server is passed over, in words that follow "server 1". */
 export function fault(words: string): Refusal {

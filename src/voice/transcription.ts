@@ -15,7 +15,7 @@ export type Transcribe = (frames: Int16Array[], prompt: () => string, signal: Ab
 /** The audio of one turn, which grows. `voiceEnd` is the count of frames up to its last voice. */
 export type Take = { frames: Int16Array[]; voiceEnd: number };
 
-export type TranscriptionParts = {
+type TranscriptionParts = {
   take: Take;
   transcribe: Transcribe;
   caption(text: string): void;

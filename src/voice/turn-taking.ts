@@ -11,7 +11,7 @@ const BACKLOG_FRAMES = framesIn(1500);
 
 export type Ending = { words: Promise<string>; silenceMs: number };
 
-export type TurnTakingParts = {
+type TurnTakingParts = {
   detector: VoiceDetector;
   endOfTurnMs: number;
   bargeInMs: number;

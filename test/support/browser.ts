@@ -13,7 +13,7 @@ export const OUTAGE_ERRORS = /net::ERR_|WebSocket connection to|status of 503/;
 export const REFUSALS = /status of 4\d\d/;
 
 /** The headless shell takes half the processor time of the whole browser, but has no push or notifications. */
-export type BrowserOptions = { whole?: boolean };
+type BrowserOptions = { whole?: boolean };
 
 export function launchChromium({ whole }: BrowserOptions = {}): Promise<Browser> {
   const names = [...(whole ? [] : ["chromium-headless-shell"]), "chromium", "chromium-browser", "google-chrome"];
@@ -22,7 +22,7 @@ export function launchChromium({ whole }: BrowserOptions = {}): Promise<Browser>
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 
-export type PageOptions = { device?: BrowserContextOptions; expectedErrors?: RegExp };
+type PageOptions = { device?: BrowserContextOptions; expectedErrors?: RegExp };
 
 /**
  * Gives a test file one Chromium, and returns a way to open pages in it, each with a profile of its own.

@@ -48,7 +48,7 @@ export function samplesOf(file: Buffer): Int16Array | undefined {
   });
 }
 
-export type NoiseKind = "white" | "pink" | "hum";
+type NoiseKind = "white" | "pink" | "hum";
 
 /** Steady noise whose RMS is `dbfs`. The same seed gives the same noise. */
 export function noise(kind: NoiseKind, dbfs: number, ms: number, seed = 1): Int16Array {

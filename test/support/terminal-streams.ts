@@ -1,10 +1,10 @@
 // Generators of terminal output: what shells and full-screen programs print, mixed with malformed bytes.
 import * as fc from "fast-check";
 
-export type Size = { cols: number; rows: number };
+type Size = { cols: number; rows: number };
 /** Output, or a resize between two runs of output. */
-export type Step = Uint8Array | Size;
-export type TerminalStream = { size: Size; steps: Step[] };
+type Step = Uint8Array | Size;
+type TerminalStream = { size: Size; steps: Step[] };
 
 const csi = (body) => body.map((text) => `\x1b[${text}`);
 const pick = (...choices) => fc.constantFrom(...choices);

@@ -3,9 +3,9 @@ import { signIn } from "./browser.ts";
 import type { furnish } from "./furnishings.ts";
 
 /** What `furnish` made, and an agent that has spent tokens and is asking `question`. */
-export type Scene = Awaited<ReturnType<typeof furnish>> & { agent: string; question: string };
+type Scene = Awaited<ReturnType<typeof furnish>> & { agent: string; question: string };
 
-export type Stop = {
+type Stop = {
   name: string;
   path: string;
   /** Text that is there once the page has what it shows. */
@@ -74,7 +74,7 @@ export async function leaveFor(page: Page, path: string): Promise<void> {
   await go(path);
 }
 
-export async function visit(page: Page, { path, shows, press }: Stop): Promise<void> {
+async function visit(page: Page, { path, shows, press }: Stop): Promise<void> {
   await leaveFor(page, path);
   if (press) await page.keyboard.press(press);
   await page

@@ -11,7 +11,7 @@ import { readTuning, type Tuning } from "../voice/tuning.ts";
 import { type Dialogue, DRAFT_NAME } from "./dialogue.ts";
 
 /** `clip` is a recording that may yet be transcribed. */
-export type VoiceNotice = { text: string; clip?: Blob };
+type VoiceNotice = { text: string; clip?: Blob };
 
 /** What every way of talking shares. All of it falls silent when the page is left. */
 export type Booth = {

@@ -11,7 +11,7 @@ import { ToastContext } from "../ui/toast.tsx";
 
 export const DRAFT_NAME = "assistant";
 
-export type Sent = Pick<TranscriptEntry, "text" | "utterance"> & {
+type Sent = Pick<TranscriptEntry, "text" | "utterance"> & {
   /** The time of the newest entry before it. */
   after: string;
 };

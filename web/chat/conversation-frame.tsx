@@ -112,7 +112,7 @@ export function Closed(props: { action: JSX.Element; children: JSX.Element }): J
   );
 }
 
-export type Act = (work: () => Promise<unknown>) => Promise<void>;
+type Act = (work: () => Promise<unknown>) => Promise<void>;
 
 /** Runs what a button asks, one thing at a time, says so if it fails, and reads the list again. */
 export function createAct(): Act {

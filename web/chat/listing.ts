@@ -21,9 +21,9 @@ export type Listed = {
   working: boolean;
 };
 
-export type Filter = { words: string; archived: boolean; limit: number };
+type Filter = { words: string; archived: boolean; limit: number };
 
-export type Listing = {
+type Listing = {
   /** Both kinds, newest first. */
   rows: Accessor<Listed[] | undefined>;
   hasMore: Accessor<boolean>;

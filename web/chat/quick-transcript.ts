@@ -8,7 +8,7 @@ import { chatPath } from "../links/chat.ts";
 
 const PAGE_ENTRIES = 200;
 
-export type QuickTranscript = {
+type QuickTranscript = {
   chat: Accessor<ChatSummary | undefined>;
   entries: Accessor<ChatEntry[]>;
   /** The reply that is being written. */

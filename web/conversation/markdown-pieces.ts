@@ -5,7 +5,7 @@ import { getDefaults, Lexer, type Token, type Tokens } from "marked";
  * which is quadratic on some input, never gets much at once. A piece that is too costly is shown as it was written.
  */
 
-export type Piece = { kind: "prose" | "code" | "plain"; text: string; language?: string };
+type Piece = { kind: "prose" | "code" | "plain"; text: string; language?: string };
 
 /** Short paragraphs share a piece, which keeps the pieces few. */
 const MIN_PROSE_CHARS = 1000;

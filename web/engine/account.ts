@@ -6,7 +6,7 @@ import { deviceName } from "./device-name.ts";
 import { storageNameOf } from "./home.ts";
 import { endOfCredential, hasStatus, tooManyAttempts } from "./refusal.ts";
 
-export type FirstAdmin = { display_name: string; username: string; password: string };
+type FirstAdmin = { display_name: string; username: string; password: string };
 
 export type Account = {
   /** Absent while signed out. */

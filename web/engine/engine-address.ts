@@ -3,7 +3,7 @@ const PARAMETER = "on";
 /** The pages that span all engines, or find the engine by an id. Every other page shows the current one. */
 const SHARED_PAGES = /^\/($|inbox\/|oversight$|t\/|engines$)/;
 
-export type Route = { pathname: string; search: string };
+type Route = { pathname: string; search: string };
 
 export function isSharedPage(pathname: string): boolean {
   return SHARED_PAGES.test(pathname);

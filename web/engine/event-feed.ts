@@ -3,7 +3,7 @@ import type { EngineClient } from "./client.ts";
 /** A proxy that knows nothing of WebSockets may leave the handshake unanswered. */
 const HANDSHAKE_LIMIT_MS = 8000;
 
-export type FeedRequest = { lastId: string | undefined; signal: AbortSignal; onText(text: string): void };
+type FeedRequest = { lastId: string | undefined; signal: AbortSignal; onText(text: string): void };
 
 /** Carries the text of an event stream. Settles when the stream ends. */
 export type Feed = (request: FeedRequest) => Promise<unknown>;

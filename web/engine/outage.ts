@@ -14,7 +14,7 @@ export const NO_NETWORK: Outage = { label: "No network", text: "This device is o
 const RESTARTING: Outage = { label: "Restarting", text: "The engine is restarting or stopping. Reconnecting…" };
 const UNREACHABLE: Outage = { label: "Offline", text: "The engine cannot be reached. Reconnecting…" };
 
-export type OutageWatch = { outage: Accessor<Outage | undefined>; note(online: boolean, cause?: unknown): void };
+type OutageWatch = { outage: Accessor<Outage | undefined>; note(online: boolean, cause?: unknown): void };
 
 /** Turns the failures of an engine's event stream into what a person should be told. */
 export function createOutageWatch(engine: URL): OutageWatch {

@@ -1,7 +1,7 @@
 import { type Accessor, createMemo, createSignal, mapArray, onSettled } from "solid-js";
 import { type Account, createAccount } from "./account.ts";
 
-export const MAX_ENGINES = 16;
+const MAX_ENGINES = 16;
 export const MAX_NAME_CHARACTERS = 40;
 
 /** An engine that this browser knows of, signed in or not. */

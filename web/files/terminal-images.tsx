@@ -10,7 +10,7 @@ import { upload } from "./files-api.ts";
 
 const DIRECTORY = ".vogt-images";
 
-export type TerminalImages = {
+type TerminalImages = {
   pick(): void;
   /** Takes images that are pasted into this element or dropped on it. */
   listen(element: HTMLElement, signal: AbortSignal): void;

@@ -13,7 +13,7 @@ import { HASH_OF_NOTHING, joinPath, upload } from "./files-api.ts";
 
 type Batch = { directory: string; files: File[]; replaces: string[] };
 
-export type Uploads = { start(directory: string, files: File[]): Promise<void>; Status(): JSX.Element };
+type Uploads = { start(directory: string, files: File[]): Promise<void>; Status(): JSX.Element };
 
 /** Sends one file at a time, and asks before it replaces any. */
 export function createUploads(onStored: (directory: string) => void): Uploads {

@@ -15,12 +15,12 @@ const MAX_IMAGE_BYTES = 50 * 2 ** 20;
 /** Not SVG: it is text, and opened in a tab of its own it could run a script. */
 const IMAGE = /\.(png|jpe?g|gif|webp|avif|bmp|ico)$/i;
 
-export type Shown = { text?: OpenText; image?: Blob; reason?: string; downloadable?: boolean };
+type Shown = { text?: OpenText; image?: Blob; reason?: string; downloadable?: boolean };
 
 /** How the disk differs from what the edits started from. `hash` is there if they may be saved over it. */
-export type Clash = { words: string; hash?: string };
+type Clash = { words: string; hash?: string };
 
-export type WatchedFile = {
+type WatchedFile = {
   shown: Accessor<Shown | undefined>;
   size: Accessor<number | undefined>;
   clash: Accessor<Clash | undefined>;

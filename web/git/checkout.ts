@@ -8,7 +8,7 @@ import { withQuery } from "../links/query.ts";
 const POLL_MS = 3000;
 
 /** One repository or worktree, as the parts of its page share it. */
-export type Checkout = {
+type Checkout = {
   repo: string;
   status: Query<GitStatus>;
   busy: Accessor<boolean>;

@@ -1,7 +1,7 @@
 import type { BranchChanges, StatusEntry } from "../../src/git/model.ts";
 import type { Tone } from "../ui/status.tsx";
 
-export type Group = "staged" | "unstaged" | "base";
+type Group = "staged" | "unstaged" | "base";
 
 /** A row of the list. A file that is partly staged has one in each group. */
 export type ChangedFile = { group: Group; path: string; from?: string; letter: string };

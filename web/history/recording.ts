@@ -4,7 +4,7 @@ import type { Size } from "../terminal/size.ts";
 const LONGEST_PAUSE_SECONDS = 1;
 
 /** `real` and `brisk` are seconds from the first event, with and without the long pauses. */
-export type CastEvent = { real: number; brisk: number; change: string | Size };
+type CastEvent = { real: number; brisk: number; change: string | Size };
 export type Clock = "real" | "brisk";
 
 /** `startedAt` is in epoch milliseconds. */

@@ -5,7 +5,7 @@ const LINGER_MS = 1200;
 
 export type Place<Item> = { item: Item; open: boolean };
 
-export type Lineup<Item> = { places: Accessor<Place<Item>[]>; drop(id: string): void };
+type Lineup<Item> = { places: Accessor<Place<Item>[]>; drop(id: string): void };
 
 /**
  * Holds a changing list still. Items keep the order in which they were first seen, and a new one joins at the end.

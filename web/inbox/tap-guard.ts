@@ -8,7 +8,7 @@ const JITTER_PX = 2;
 
 type Position = { x: number; y: number; scrolled: number; scrollable: number };
 
-export type TapGuard = {
+type TapGuard = {
   settled: Accessor<boolean>;
   onPointerDown(): void;
   /** Whether this click can have been meant for what is under it now. */

@@ -1,4 +1,4 @@
-export type Address = { url: URL; token: string | undefined };
+type Address = { url: URL; token: string | undefined };
 
 /** Reads what a person typed or pasted: a host, the address of an engine's page, or its sign-in link. */
 export function parseAddress(typed: string, defaultProtocol: string): Address {

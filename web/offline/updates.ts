@@ -4,7 +4,7 @@ import { findWorker } from "./workers.ts";
 
 const ENTRY_SCRIPT = /<script [^>]*src="([^"]*assets\/index-[^"]+)"/;
 
-export type Updates = {
+type Updates = {
   /** The engine now serves another build of the app than the one that is running. */
   available: Accessor<boolean>;
   check(): Promise<void>;

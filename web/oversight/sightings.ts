@@ -14,7 +14,7 @@ export type Sighting = Verdict & {
 };
 
 /** One engine's part of the board. */
-export type Lookout = {
+type Lookout = {
   engine: Engine;
   /** Empty until the screens have been asked for, so that the tiles arrive in their order. */
   sightings: Accessor<Sighting[]>;

@@ -10,7 +10,7 @@ const REST_MS = 500;
 
 type Glimpse = { tail: string; ready: boolean; lastOutputAt: string | undefined };
 
-export type Sweep = {
+type Sweep = {
   /** The live sessions, by id. */
   entries: Accessor<Map<string, Glimpse> | undefined>;
   error: Accessor<string | undefined>;

@@ -27,7 +27,7 @@ import { UsagePage } from "../usage/usage-page.tsx";
 import { TerminalPage } from "../workspace/terminal-page.tsx";
 import { openQuestions } from "../workspace/waiting.ts";
 
-export type PageEntry = {
+type PageEntry = {
   path: string;
   /** What the router matches in place of `path`, for a page that stays mounted across several addresses. */
   pattern?: string;

@@ -6,7 +6,7 @@ import type { TaskDraft } from "./task-draft.ts";
 /** `field` is the name of a control, or blank when the problem belongs to none. */
 export type Problem = { field: string; text: string };
 
-export type TaskForm = {
+type TaskForm = {
   draft: Accessor<TaskDraft>;
   edit(change: (draft: TaskDraft) => unknown): void;
   problem: Accessor<Problem | undefined>;

@@ -7,7 +7,7 @@ import { Badge, StatusDot, type Tone } from "../ui/status.tsx";
 import { formatTime, relativeTime } from "../ui/time.ts";
 import { durationInWords } from "./wording.ts";
 
-export type Standing = { label: string; tone: Tone };
+type Standing = { label: string; tone: Tone };
 
 const OUTCOMES: Record<Outcome, Standing> = {
   succeeded: { label: "Succeeded", tone: "success" },

@@ -32,7 +32,7 @@ const DEAD_AFTER_BEATS = 3;
 
 export type LinkState = "connecting" | "live" | "reconnecting" | "asleep" | "gone" | "forbidden";
 
-export type AttachmentListener = {
+type AttachmentListener = {
   reset(): void;
   resize(size: Size): void;
   /** `replayed` is for output that the program printed some time ago. */

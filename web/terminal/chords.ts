@@ -1,6 +1,6 @@
 import { IS_MAC } from "../ui/shortcuts.ts";
 
-export type Chord = "copy" | "paste" | "find" | "larger" | "smaller" | "normalSize" | "leave";
+type Chord = "copy" | "paste" | "find" | "larger" | "smaller" | "normalSize" | "leave";
 
 const LETTERS: Record<string, Chord> = { c: "copy", v: "paste", f: "find" };
 const SIZES: Record<string, Chord> = { "=": "larger", "+": "larger", "-": "smaller", "0": "normalSize" };

@@ -5,7 +5,7 @@ import { findPaths, type LinkTarget, targetOfUri } from "./link-targets.ts";
 /** How many rows each way are read for a path that wraps. */
 const WRAPPED_ROWS = 4;
 
-export type LinkListener = {
+type LinkListener = {
   click(event: MouseEvent, target: LinkTarget): void;
   point(target: LinkTarget | undefined): void;
 };

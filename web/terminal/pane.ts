@@ -50,7 +50,7 @@ export type PaneStatus = {
   findRequests: number;
 };
 
-export type PaneTarget = { client: EngineClient; sessionId: string; watchOnly: boolean };
+type PaneTarget = { client: EngineClient; sessionId: string; watchOnly: boolean };
 
 export const OPENING: PaneStatus = { link: "connecting", sticky: {}, findRequests: 0 };
 

@@ -3,7 +3,7 @@ const TYPE_AHEAD_MS = 1000;
 const PAUSE_ENDING_A_LINE_MS = 1000;
 const ENDS_A_LINE = /[\r\x03]$/;
 
-export type TypingLink = {
+type TypingLink = {
   /** The pane has only just been opened or shown, and its socket is on the way. */
   isOpening(): boolean;
   /** False when nothing was sent. */

@@ -33,7 +33,7 @@ export async function prepareTerminal(): Promise<void> {
   await Promise.allSettled([document.fonts.load('1em "JetBrains Mono"'), loadRenderer()]);
 }
 
-export type ViewOwner = {
+type ViewOwner = {
   /** Whether the session follows this pane's size. */
   holdsSize(): boolean;
   /** The pane now has room for another number of cells. */

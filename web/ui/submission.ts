@@ -4,7 +4,7 @@ import { messageOf } from "../../src/platform/errors.ts";
 /** The text of a submitted form's field, by its `name`. */
 export type Fields = (name: string) => string;
 
-export type Submission = {
+type Submission = {
   busy: Accessor<boolean>;
   error: Accessor<string | undefined>;
   onSubmit: (event: SubmitEvent) => Promise<void>;

@@ -1,7 +1,7 @@
 import { type IconNode, Monitor, Moon, Sun } from "lucide";
 import { type Accessor, createEffect, createSignal } from "solid-js";
 
-export type Theme = "system" | "light" | "dark";
+type Theme = "system" | "light" | "dark";
 export type ThemeSetting = { current: Accessor<Theme>; choose: (theme: Theme) => void };
 
 export const THEMES: { theme: Theme; label: string; icon: IconNode }[] = [

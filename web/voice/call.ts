@@ -26,7 +26,7 @@ const FINAL_CLOSES: Record<number, string> = {
 export type CallPhase = CallState | "connecting" | "reconnecting";
 export type Caption = { speaker: "user" | "assistant"; text: string };
 
-export type CallListener = {
+type CallListener = {
   phase(phase: CallPhase): void;
   caption(caption: Caption | undefined): void;
   level(level: number): void;

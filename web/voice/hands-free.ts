@@ -39,7 +39,7 @@ export type Effect =
   | { type: "speak"; speech: string[] }
   | { type: "tell"; why: string };
 
-export type Step = [Loop, ...Effect[]];
+type Step = [Loop, ...Effect[]];
 
 /** How long the phase may last. */
 export function patienceOf({ phase }: Loop, tuning: Tuning): number | undefined {

@@ -6,7 +6,7 @@ import { Player } from "./player.ts";
 /** A browser with no voices may say nothing at all, not even that it failed. */
 const START_WITHIN_MS = 5000;
 
-export type Mouth = {
+type Mouth = {
   name: string;
   /** Does what it can ahead of time, and gives the way to say the sentence. */
   prepare(sentence: string, signal: AbortSignal): () => Promise<void>;

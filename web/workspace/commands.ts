@@ -10,9 +10,9 @@ import type { Workspace } from "./workspace.ts";
 /** What the palette is open for: anything, a session to show, or one to put beside the current one. */
 export type Purpose = "anything" | "tab" | "right" | "below";
 /** An object for each opening: a dialog tells of its closing a frame late, when the next may be open already. */
-export type Overlay = { kind: Purpose | "help" | "newSession" };
+type Overlay = { kind: Purpose | "help" | "newSession" };
 
-export type Commands = {
+type Commands = {
   run(shortcut: Shortcut): void;
   choose(purpose: Purpose): void;
   overlay: Accessor<Overlay | undefined>;

@@ -4,7 +4,7 @@ import { dividerKey, type Split, type Tree } from "./layout.ts";
 export type Box = { x: number; y: number; width: number; height: number };
 /** Its `box` is that of both its sides together. */
 export type Divide = Pick<Split, "axis" | "share"> & { key: string; box: Box };
-export type Arrangement = { panes: Map<string, Box>; divides: Divide[] };
+type Arrangement = { panes: Map<string, Box>; divides: Divide[] };
 
 export const WHOLE: Box = { x: 0, y: 0, width: 1, height: 1 };
 

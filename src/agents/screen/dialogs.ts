@@ -18,7 +18,7 @@ import {
 } from "./rules.ts";
 
 export const DIALOG_KINDS = ["permission", "read-outside-cwd", "folder-trust", "external-imports", "question"] as const;
-export type DialogKind = (typeof DIALOG_KINDS)[number];
+type DialogKind = (typeof DIALOG_KINDS)[number];
 
 export type Dialog = {
   kind: DialogKind;

@@ -12,7 +12,7 @@ import type { Asker } from "./tool.ts";
 
 export const SessionId = Type.String({ minLength: 1, description: "A session's id or name" });
 
-export type Operations = {
+type Operations = {
   sessions: SessionOperations;
   inbox: InboxOperations;
   history: HistoryOperations;

@@ -26,7 +26,7 @@ export type Result = {
   listed?: SessionRef[];
 };
 
-export type Draft = Omit<InputAction, "id" | "expires_at"> | Omit<WriteAction, "id" | "expires_at">;
+type Draft = Omit<InputAction, "id" | "expires_at"> | Omit<WriteAction, "id" | "expires_at">;
 
 /** What a tool that changes something gives in place of doing it. Only the gate calls `carryOut`. */
 export type Proposal = {
@@ -37,7 +37,7 @@ export type Proposal = {
   carryOut(approver: Asker): Promise<Result>;
 };
 
-export type Circumstances = { asker: Asker; hasReadOutside: boolean };
+type Circumstances = { asker: Asker; hasReadOutside: boolean };
 
 export type AssistantTool = ToolSpec & { run(args: unknown, circumstances: Circumstances): Promise<Result | Proposal> };
 

@@ -8,7 +8,7 @@ import { READY } from "../gate/protocol.ts";
 import type { Connect } from "./driver.ts";
 import { StreamJsonDriver } from "./stream-json.ts";
 
-export type Setting = {
+type Setting = {
   /** For a new conversation, where the agent lets us choose. */
   newId: string;
   resume?: string;
@@ -21,7 +21,7 @@ export type Setting = {
   hookSeconds: number;
 };
 
-export type Invocation = {
+type Invocation = {
   args: string[];
   env?: Record<string, string>;
   /** The content of each file that the gate relies on, by path. */

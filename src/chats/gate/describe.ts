@@ -12,7 +12,7 @@ const SHELL = /^(bash|execute)$/i;
 const INCIDENTAL = ["command", "description", "timeout"];
 const GIST = ["url", "pattern", "query", "file_path", "filePath", "path", "description"];
 
-export type Description = {
+type Description = {
   /** What the call is about, in brief. */
   gist: string;
   /** All that a person needs in order to judge it. */

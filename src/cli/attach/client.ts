@@ -16,8 +16,8 @@ const LAST_INPUT_PATIENCE_MS = 2000;
 const PASSIVE_INPUT = /^\x1b\[[IO<M]/;
 
 /** `readOnly` says why, when this client may not type. */
-export type AttachOptions = { id: string; detachKey: ControlKey; readOnly?: string };
-export type Parting = { how: string; exitCode: number };
+type AttachOptions = { id: string; detachKey: ControlKey; readOnly?: string };
+type Parting = { how: string; exitCode: number };
 
 /** Joins this terminal to a session. However that ends, the terminal is handed back first. */
 export class AttachClient {

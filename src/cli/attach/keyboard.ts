@@ -14,7 +14,7 @@ const SEQUENCE_GAP_MS = 15;
 /** A paste whose end never comes must not disable the detach key for good. */
 const PASTE_GAP_MS = 1000;
 
-export type KeyboardListener = { typed(bytes: Uint8Array): void; detach(): void };
+type KeyboardListener = { typed(bytes: Uint8Array): void; detach(): void };
 
 /** Passes on what the person types, up to the detach key in any of its spellings. Inside a paste, that is text. */
 export class Keyboard {

@@ -23,7 +23,7 @@ const PING_EVERY_MS = 5000;
 const SILENT_PINGS_ALLOWED = 3;
 const RETRY_MS = { first: 100, longest: 2000 };
 
-export type LinkListener = {
+type LinkListener = {
   frame(frame: ServerFrame): void;
   /** Resolves once the bytes are on the terminal. */
   output(bytes: Uint8Array): Promise<void>;

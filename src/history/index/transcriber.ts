@@ -14,7 +14,7 @@ const NOT_WORDS = /[^\p{L}\p{N}]+/gu;
 /** `at` is in epoch milliseconds. */
 export type ShownLine = { text: string; at: number };
 
-export type TranscriberState = { size: Size; at: number; frame: Uint8Array; seen: number[]; wrapped: string };
+type TranscriberState = { size: Size; at: number; frame: Uint8Array; seen: number[]; wrapped: string };
 
 /**
  * Turns output into the lines that a watcher saw. It takes each line that scrolls away, and the whole screen at each

@@ -7,7 +7,7 @@ import { PIECE_BYTES, type ShownLine, Transcriber } from "./transcriber.ts";
 const TURN_MS = 200;
 const PASSAGE_CHARS = 4096;
 
-export type LogToIndex = { id: string; dir: string; label: string; createdAt: number; ended: boolean };
+type LogToIndex = { id: string; dir: string; label: string; createdAt: number; ended: boolean };
 export type Chore = { index: LogToIndex } | { forget: string };
 
 type Progress = { key: number; position: number; passages: number };

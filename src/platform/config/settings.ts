@@ -8,7 +8,7 @@ import { type McpServer, mcpServers } from "./mcp-servers.ts";
 import { AgentCliTools } from "./pod-schemas.ts";
 import * as value from "./values.ts";
 
-export type Setting<Value> = {
+type Setting<Value> = {
   parse: value.Parse<NonNullable<Value>>;
   fallback(): Value;
   /** Default: `ENGINE_` and the key in capitals. */

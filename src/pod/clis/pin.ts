@@ -13,10 +13,10 @@ import { EXACT_VERSION, IMAGE, type Tool, vetVersion } from "./tools.ts";
 const CHECK_MS = 60_000;
 const PRINTED_VERSION = /\d+\.\d+(\.\d+)?(-[\da-z.-]+)?/i;
 
-export type PinParts = { config: Config; runner: Runner; npm: Npm; log: Log };
+type PinParts = { config: Config; runner: Runner; npm: Npm; log: Log };
 
 /** The copy on the engine's own PATH. */
-export type Baked = { version: string | undefined };
+type Baked = { version: string | undefined };
 
 /** Which version of one tool new sessions get, and the moves between versions. */
 export class Pin {

@@ -25,7 +25,7 @@ const FOR_INSTALLERS = [
   /^((https?|all|no)_proxy|npm_config_.*)$/i,
 ];
 
-export type Run = {
+type Run = {
   command: string[];
   limitMs: number;
   /** Default: an empty directory. */

@@ -4,7 +4,7 @@ import { has, parseOptions, valuesOf } from "./options.ts";
 import { UNKNOWN } from "./words.ts";
 
 /** What a program goes on to run: a command or shell text, perhaps in another directory or with more variables. */
-export type Wrapped = ({ argv: string[] } | { script: string }) & { dir?: string; variables?: string[] };
+type Wrapped = ({ argv: string[] } | { script: string }) & { dir?: string; variables?: string[] };
 
 const SHELL = /^(ba|da|z|k|a|mk|fi)?sh$/;
 const GIT_OR_GH = /^(git(-(push|commit))?|gh)$/;

@@ -25,7 +25,7 @@ export class DeliveryError extends Error {
   }
 }
 
-export type Reply = { host: string; status: number; text: string; retryAfter: string | null };
+type Reply = { host: string; status: number; text: string; retryAfter: string | null };
 
 /** Follows no redirect, since its target has passed no check. */
 export function post(url: URL, request: Pick<RequestInit, "headers" | "body">, route: Route): Promise<Reply> {

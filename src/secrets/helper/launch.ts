@@ -22,7 +22,7 @@ type Stage = {
   secrets: { var: string; name: string; found: boolean }[];
 };
 
-export type Launch = { config: Config; store: SecretStore; kind: "run" | "shell"; command: string[] };
+type Launch = { config: Config; store: SecretStore; kind: "run" | "shell"; command: string[] };
 
 /** Loads the manifest's secrets into the environment, reports to the engine, and becomes the command. */
 export async function launch({ config, store, kind, command }: Launch): Promise<void> {

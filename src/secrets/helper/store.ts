@@ -4,8 +4,8 @@ import { writeFileAtomic } from "../../platform/atomic-write.ts";
 import { IDENTIFIER, type SecretReference } from "../../platform/config/manifest.ts";
 import { CommandError, codeOf, messageOf, Refusal } from "../../platform/errors.ts";
 
-export type SecretName = Omit<SecretReference, "var">;
-export type StoredSecret = SecretName & { bytes: number; changed_at: string; private: boolean };
+type SecretName = Omit<SecretReference, "var">;
+type StoredSecret = SecretName & { bytes: number; changed_at: string; private: boolean };
 
 /** The built-in helper's secrets: a folder for each project, and in it a file for each value. */
 export class SecretStore {

@@ -7,7 +7,7 @@ import type { Diffstat, TaskRun } from "../run-model.ts";
 /** A run that is concluded later than this after its end may have been followed by other commits. */
 const LATE_MS = 5000;
 
-export type GitFigures = Pick<Result, "branch" | "final_sha" | "diffstat" | "uncommitted_files">;
+type GitFigures = Pick<Result, "branch" | "final_sha" | "diffstat" | "uncommitted_files">;
 
 /** What a run that ended at `endedAt` did to its checkout. Nothing outside a repository. */
 export async function gitFiguresOf(git: Git, { cwd, base_sha }: TaskRun, endedAt: number): Promise<GitFigures> {

@@ -20,7 +20,7 @@ const MAX_CHECKPOINTS = 200;
 /** A provider's progress is stored at most this often. */
 const TEND_EVERY_MS = 500;
 
-export type WorkflowParts = { config: Config; inbox: Inbox; log: Log; lifetime: AbortSignal };
+type WorkflowParts = { config: Config; inbox: Inbox; log: Log; lifetime: AbortSignal };
 
 /** Mirrors a run that a workflow provider carries out: by its event stream while that lasts, and then by polling. */
 export class WorkflowDriver implements Driver {

@@ -15,7 +15,7 @@ const OUTCOMES = new Map<unknown, Outcome | "running">([
 ]);
 
 /** `choices` holds the provider's own number for each option, since blank ones are dropped. */
-export type ProviderGate = GateSpec & { choices: number[] };
+type ProviderGate = GateSpec & { choices: number[] };
 
 /** What a poll or an event says of a run. */
 export type Report = {

@@ -18,7 +18,7 @@ import { Denied, permit } from "./permission.ts";
 const MAX_CHILDREN_OF_A_TURN = 32;
 
 /** What the agents of one turn share. */
-export type Crew = {
+type Crew = {
   turn: TurnRow;
   model: ModelClient;
   store: TurnStore;

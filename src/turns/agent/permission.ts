@@ -14,9 +14,9 @@ const MAX_ARGUMENT_CHARS = 2500;
 
 export class Denied extends Error {}
 
-export type Intent = { key: CallKey; call: ToolCall; tool: AgentTool; args: Record<string, unknown> };
+type Intent = { key: CallKey; call: ToolCall; tool: AgentTool; args: Record<string, unknown> };
 
-export type PermissionParts = {
+type PermissionParts = {
   requests: Requests;
   stateDir: string;
   /** As it is now, since an answer may grant something. */

@@ -10,7 +10,7 @@ import type { Step } from "./scripted-model.ts";
 const PATIENCE_MS = 60_000;
 const TEST_MS = 180_000;
 
-export type Particulars = {
+type Particulars = {
   /** How the model reads a file, and how it calls a tool of an MCP server. */
   read(path: string): Step;
   callTool(server: string, name: string, input: object): Step;
