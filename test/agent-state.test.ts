@@ -93,6 +93,12 @@ describe("an agent's state", () => {
       expect(stdout).toContain(`NOT IN FORCE: ${rules}: ${cause}`);
       expect(stdout).toMatch(/agent +homegrown/);
     }
+
+    // This one backtracks without end on any line of text. It is given up, and the next still counts.
+    writeFileSync(rules, `[[agent]]\nname = "homegrown"\nworking = ['(.|.|.|.)+\\0', '(?<=esc )to (?=interrupt)']`);
+    const { stdout } = await engine.cli(["explain", agent.id]);
+    expect(stdout).toContain("working /(?<=esc )to (?=interrupt)/");
+    expect(stdout).toContain('homegrown: working "(.|.|.|.)+\\\\0" ran out of steps');
   });
 });
 

@@ -21,7 +21,7 @@ const engine = await startEngine();
 const { api, workspace } = engine;
 const tools = join(engine.home, "tools");
 mkdirSync(tools);
-for (const name of ["git", "nice", "find"]) symlinkSync(Bun.which(name), join(tools, name));
+for (const name of ["git", "find"]) symlinkSync(Bun.which(name), join(tools, name));
 const withoutRg = await startEngine({ env: { PATH: tools, ENGINE_WORKSPACE_ROOT: workspace } });
 afterAll(async () => {
   await withoutRg.dispose();
@@ -226,6 +226,17 @@ test.each(process.platform === "linux" ? [...NAMES, NOT_UTF8] : NAMES)(
     await op({ op: "delete", path: "n", recursive: true });
   },
 );
+
+test("a search whose program is missing says so", async () => {
+  await using bare = await startEngine({ env: { PATH: workspace } });
+  expect(await bare.api.refusal("GET", at("search/files", { q: "a" }))).toBe(
+    "503 unavailable: this search needs find, which is not on the engine's PATH",
+  );
+  const id = await bare.api.start({ command: ["/bin/sh", "-c", "echo needle"] });
+  await eventually(async () =>
+    expect(await bare.api.get("/api/history/search?q=needle")).toMatchObject([{ session_id: id }]),
+  );
+});
 
 describe.each([
   ["rg, if installed", api],

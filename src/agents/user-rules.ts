@@ -6,6 +6,7 @@ import { readTomlFile } from "../platform/toml-file.ts";
 import { firstProblem } from "../platform/validate.ts";
 import type { Agent } from "./adapter.ts";
 import { NO_RULES } from "./screen/rules.ts";
+import { Allowance, UserPattern } from "./screen/user-patterns.ts";
 
 const MAX_FILE_BYTES = 256 * 1024;
 
@@ -28,17 +29,19 @@ const RulesFile = Type.Object(
 );
 
 /** The known agents with a rules file applied: an entry adds to the agent of its name, or is a new one. Throws the cause. */
-export function withUserRules(known: readonly Agent[], path: string): Agent[] {
+export function withUserRules(known: readonly Agent[], path: string, onSpent: (problem: string) => void): Agent[] {
+  const allowance = new Allowance(onSpent);
   const agents = new Map(known.map((agent) => [agent.name, agent]));
   for (const entry of readEntries(path)) {
     const name = entry.name.toLowerCase();
     const base = agents.get(name) ?? { name, programs: entry.programs ? [] : [entry.name], rules: NO_RULES };
-    const patterns = (key: "input" | "working" | "working_title" | "questions", flags: string): RegExp[] =>
+    const patterns = (key: "input" | "working" | "working_title" | "questions", flags: string): UserPattern[] =>
       (entry[key] ?? []).map((source) => {
+        const label = `${entry.name}: ${key} ${JSON.stringify(source)}`;
         try {
-          return new RegExp(source, flags);
+          return new UserPattern(source, flags, label, allowance);
         } catch (error) {
-          throw new Error(`${entry.name}: ${key} ${JSON.stringify(source)}: ${messageOf(error)}`);
+          throw new Error(`${label}: ${messageOf(error)}`);
         }
       });
     const { rules } = base;
@@ -47,6 +50,7 @@ export function withUserRules(known: readonly Agent[], path: string): Agent[] {
       programs: [...base.programs, ...(entry.programs ?? [])],
       rules: {
         ...rules,
+        allowance,
         input: [...rules.input, ...patterns("input", "imu")],
         working: [...rules.working, ...patterns("working", "imu")],
         workingTitle: [...rules.workingTitle, ...patterns("working_title", "iu")],

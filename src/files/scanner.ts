@@ -24,7 +24,7 @@ export type Scan = {
 /** `code` is 0 for a scan that `take` ended. */
 type Ending = { code: number; complaint: string };
 
-/** Runs the programs that walk a tree, at low priority, and reads their output a little at a time. */
+/** Runs the programs that walk a tree, at low priority where there is `nice`, and reads their output a little at a time. */
 export class Scanner {
   private running = 0;
 
@@ -32,10 +32,13 @@ export class Scanner {
 
   async run(scan: Scan, signal: AbortSignal): Promise<Ending> {
     if (this.running >= MAX_AT_ONCE) throw new Refusal("unavailable", `${MAX_AT_ONCE} searches are running`, 1);
+    const [program = ""] = scan.command;
+    if (!Bun.which(program))
+      throw new Refusal("unavailable", `this search needs ${program}, which is not on the engine's PATH`);
     let cwd = scan.directory.real;
     while (!isPlainText(cwd)) cwd = dirname(cwd);
     const base = `${cwd}/`.slice(this.root.length + 1);
-    const child = Bun.spawn(["nice", ...scan.command], {
+    const child = Bun.spawn([...(Bun.which("nice") ? ["nice"] : []), ...scan.command], {
       cwd,
       env: { PATH: process.env.PATH, ...scan.env },
       stdio: ["ignore", "pipe", "pipe"],

@@ -105,6 +105,10 @@ export const Explanation = Type.Object({
     foreground: nullable(Type.String({ description: "The program's name, without its arguments" })),
   }),
   command_from: Type.Optional(oneOf(["hook", "screen"])),
-  rules_file: Type.Object({ path: Type.String(), problem: Type.Optional(Type.String()) }),
+  rules_file: Type.Object({
+    path: Type.String(),
+    problem: Type.Optional(Type.String()),
+    warnings: Type.Optional(Type.Array(Type.String({ description: "A pattern that ran out of steps" }))),
+  }),
 });
 export type Explanation = Static<typeof Explanation>;

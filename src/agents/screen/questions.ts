@@ -1,4 +1,5 @@
 import { isCut, isRule, isSolidRule, isText, joinRows, type Row, wrapsFrom } from "./rows.ts";
+import type { Pattern } from "./rules.ts";
 
 /** A dialog's question, with the rows of `above` that it stands on. */
 export type Question = { text: string; firstRow: number; lastRow: number };
@@ -21,17 +22,17 @@ export function rowsAbove(rows: Row[], menuRow: number): Row[] {
 }
 
 /** The lowest text that the first fitting pattern matches. */
-export function knownQuestion(above: Row[], patterns: RegExp[]): Question | undefined {
+export function knownQuestion(above: Row[], patterns: Pattern[]): Question | undefined {
   const passages = above.map((_, at) => {
     const rows = above.slice(at, at + MAX_QUESTION_ROWS);
     const end = rows.findIndex((row) => !isText(row));
     return end < 0 ? rows : rows.slice(0, end);
   });
+  const texts = passages.map((rows) => rows.map((_, count) => joinRows(rows.slice(0, count + 1))));
   for (const pattern of patterns) {
     for (let firstRow = above.length - 1; firstRow >= 0; firstRow--) {
-      const rows = passages[firstRow] as Row[];
       // As few rows as will do, unless the next ones finish the question.
-      const matches = rows.map((_, count) => pattern.exec(joinRows(rows.slice(0, count + 1)))?.[0]);
+      const matches = (texts[firstRow] as string[]).map((text) => pattern.exec(text)?.[0]);
       const asked = matches.findIndex((match) => match?.endsWith("?"));
       const count = asked >= 0 ? asked : matches[0] ? 0 : -1;
       const text = matches[count];

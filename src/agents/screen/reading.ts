@@ -1,6 +1,6 @@
 import { type Dialog, findDialog } from "./dialogs.ts";
 import type { Sight } from "./rows.ts";
-import type { ScreenRules } from "./rules.ts";
+import type { Pattern, ScreenRules } from "./rules.ts";
 
 /** What the screen alone says, and by which rule. */
 export type Reading =
@@ -8,6 +8,7 @@ export type Reading =
 
 /** Without an agent's rules, only a dialog can be told. */
 export function readSight(sight: Sight, rules: ScreenRules | undefined): Reading | undefined {
+  rules?.allowance?.renew();
   const text = sight.lines.join("\n");
   const input = rules && findInput(sight, text, rules);
   const dialog = findDialog(sight, rules, input?.row);
@@ -22,9 +23,12 @@ export function readSight(sight: Sight, rules: ScreenRules | undefined): Reading
   return input && { state: "ready", rule: `input ${input.pattern}` };
 }
 
-function findInput(sight: Sight, text: string, rules: ScreenRules): { row: number; pattern: RegExp } | undefined {
+function findInput(sight: Sight, text: string, rules: ScreenRules): { row: number; pattern: Pattern } | undefined {
   for (const pattern of rules.input) {
-    const lowest = [...text.matchAll(new RegExp(pattern, `${pattern.flags}g`))].at(-1);
+    const lowest =
+      pattern instanceof RegExp
+        ? [...text.matchAll(new RegExp(pattern, `${pattern.flags}g`))].at(-1)
+        : pattern.findLast(text);
     if (!lowest) continue;
     const row = text.slice(0, lowest.index + lowest[0].length).split("\n").length - 1;
     const holdsCursor = sight.cursorVisible && sight.cursor.row >= row && sight.cursor.col >= 2;

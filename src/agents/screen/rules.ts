@@ -1,17 +1,23 @@
+import type { Allowance, UserPattern } from "./user-patterns.ts";
+
+export type Pattern = RegExp | UserPattern;
+
 /** How one agent's screen looks. `input` and `working` are tried on the whole screen, its lines joined by newlines. */
 export type ScreenRules = {
   /** The box that takes a prompt. A menu above it is a quotation. */
-  input: RegExp[];
+  input: Pattern[];
   /** For an input that looks like the transcript above it: it counts only while it holds the cursor. */
   inputHoldsCursor: boolean;
-  working: RegExp[];
-  workingTitle: RegExp[];
+  working: Pattern[];
+  workingTitle: Pattern[];
   /** What opens a permission dialog, tried on each line joined to those that it wraps onto. */
-  questions: RegExp[];
+  questions: Pattern[];
   /** A panel that takes the keys whether or not a menu can be read in it. Group 1 is its title. */
   panels: RegExp[];
   /** The labels of a menu that is drawn on one row. */
   buttons: string[];
+  /** What the user's patterns among these may spend. */
+  allowance?: Allowance;
 };
 
 export const NO_RULES: ScreenRules = {
