@@ -3,14 +3,6 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { messageOf, Refusal } from "../platform/errors.ts";
-import {
-  GIT_WORD,
-  POLICY_VARIABLE,
-  policyHookBeside,
-  REFUSED,
-  UNAVAILABLE,
-  WRITE_WORD,
-} from "../platform/policy-hook.ts";
 import { timestamp } from "../platform/schema.ts";
 import {
   type Adapter,
@@ -22,6 +14,7 @@ import {
 } from "./adapter.ts";
 import { describeCall, describeQuestions } from "./hooks.ts";
 import { type Json, merged, objectOf, textOf } from "./json.ts";
+import { addingMcpServer, allowing, plugin } from "./opencode-plugin.ts";
 import { opencodeUsage } from "./opencode-usage.ts";
 import { inFooter, NO_RULES } from "./screen/rules.ts";
 import { ownFileEdit } from "./setup-edits.ts";
@@ -132,65 +125,6 @@ function callersConfig({ OPENCODE_CONFIG_CONTENT: content }: Environment): Json 
 function query(file: string, sql: string, ...values: (string | number)[]): Json[] {
   using database = new Database(file, { readonly: true });
   return database.query<Json, (string | number)[]>(sql).all(...values);
-}
-
-/** Done on the finished config: as a layer of it, these would replace a user's plain "deny" or "allow". */
-function allowing(directories: Json): string {
-  return `
-      const table = (rules) => (typeof rules === "string" ? { "*": rules } : { ...rules });
-      config.permission = table(config.permission);
-      config.permission.external_directory = { ...table(config.permission.external_directory), ...${JSON.stringify(directories)} };
-    `;
-}
-
-function addingMcpServer(enginePath: string): string {
-  const server = { [MCP_SERVER_NAME]: { type: "local", command: [enginePath, "mcp"] } };
-  return ` config.mcp = { ...${JSON.stringify(server)}, ...config.mcp }; `;
-}
-
-/** Hands OpenCode's events to `vogt-engine hook`, in order. Its HTTP API would do, but lets the agent answer itself. */
-function plugin(enginePath: string, configures: string): string {
-  const engine = JSON.stringify(enginePath);
-  return `// Written by vogt-engine, to tell it when OpenCode works, waits or asks.
-import { execFile } from "node:child_process";
-
-${policyGuard(enginePath)}
-export const VogtEngine = async ({ directory }) => {
-  const guard = process.env.${POLICY_VARIABLE} ? { "tool.execute.before": checkPolicy(directory) } : {};
-  if (!process.env.VOGT_ENGINE_BROKER_TOKEN || process.argv.includes("run")) return guard;
-  // A start by the engine and \`vogt-engine setup\` may each have loaded a copy.
-  const shared = (globalThis.vogtEngine ??= { subagents: new Set(), sent: Promise.resolve() });
-  const send = (event) => (resolve) =>
-    execFile(${engine}, ["hook", "opencode"], resolve).stdin.on("error", resolve).end(JSON.stringify(event));
-  return {
-    ...guard,
-    config: async (config) => {${configures}},
-    event: async ({ event }) => {
-      const { info, sessionID, status, id } = event.properties ?? {};
-      if (event.type.startsWith("session.") && info?.parentID) shared.subagents.add(info.id);
-      const asks = /^(permission|question)\\.asked$/.test(event.type);
-      const tells = event.type === "session.status" && !shared.subagents.has(sessionID);
-      const news = asks ? id : sessionID + status?.type;
-      if (!(asks || tells) || news === shared.latest) return;
-      shared.latest = news;
-      shared.sent = shared.sent.then(() => new Promise(send(event)));
-    },
-  };
-};
-`;
-}
-
-/** OpenCode gives the model what this throws, in place of the command's output. */
-function policyGuard(enginePath: string): string {
-  return `const checkPolicy = (cwd) => async ({ tool }, { args }) => {
-  if (tool !== "bash") return;
-  const [failure, reason] = await new Promise((resolve) =>
-    execFile(${JSON.stringify(policyHookBeside(enginePath))}, ["opencode"], (error, _, stderr) => resolve([error, stderr]))
-      .stdin?.on("error", () => {}).end(JSON.stringify({ tool_input: args, cwd })));
-  if (failure?.code === ${REFUSED}) throw new Error(reason.trim());
-  if (failure && /${GIT_WORD}/.test(args.command) && /${WRITE_WORD}/.test(args.command)) throw new Error("${UNAVAILABLE}");
-};
-`;
 }
 
 function readHook({ type, properties }: Json): HookEvent | undefined {

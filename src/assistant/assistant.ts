@@ -1,8 +1,8 @@
 import type { CoreClient } from "../front-door/core-client.ts";
 import type { Inbox } from "../inbox/inbox.ts";
-import { loadSdk, ModelClient } from "../llm/client.ts";
+import { loadSdk } from "../llm/client.ts";
 import { ModelFailure } from "../llm/failure.ts";
-import { HOW_TO_CONFIGURE, objectionTo, type Profile } from "../llm/profiles.ts";
+import type { Profile } from "../llm/profiles.ts";
 import { actorKey } from "../platform/access.ts";
 import { Bus } from "../platform/bus.ts";
 import type { Config } from "../platform/config/load.ts";
@@ -15,20 +15,14 @@ import { Conversation } from "./conversation.ts";
 import { ApprovalGate, outcomeOf } from "./gate.ts";
 import { instructions } from "./instructions.ts";
 import { InteractionLog } from "./log.ts";
-import type {
-  AssistantConfig,
-  AssistantHistory,
-  AssistantMessage,
-  AssistantReply,
-  LogKind,
-  PendingAction,
-} from "./model.ts";
+import type { AssistantHistory, AssistantMessage, AssistantReply, LogKind, PendingAction } from "./model.ts";
+import { Models } from "./models.ts";
 import type { EngineReach } from "./tools/engine.ts";
 import { readingTools } from "./tools/reading.ts";
 import type { Asker, AssistantTool, Result } from "./tools/tool.ts";
 import { typingTools } from "./tools/typing.ts";
 import { VogtTools } from "./tools/vogt.ts";
-import { type Errand, type Listener, RETRY_WITHIN_MS, Turn } from "./turn.ts";
+import { type Errand, type Listener, Turn } from "./turn.ts";
 
 const MAX_TURNS_IN_LINE = 8;
 const MAX_VOCABULARY = 200;
@@ -65,10 +59,10 @@ export class Assistant {
   /** The history or the waiting action has changed. */
   readonly changes: Bus<void>;
   readonly interactions: InteractionLog;
+  readonly models: Models;
   private readonly gate: ApprovalGate;
   private readonly vogt: VogtTools;
   private readonly ownTools: AssistantTool[];
-  private readonly clients: ModelClient[];
   private conversation = new Conversation();
   private untilReset = new AbortController();
   /** That of the turn which is paused. */
@@ -82,12 +76,7 @@ export class Assistant {
     this.interactions = new InteractionLog(database, log);
     this.vogt = new VogtTools(vogtCore, log);
     this.ownTools = [...readingTools(engine), ...typingTools(engine)];
-    const patience = {
-      stallAfterMs: config.assistant_stall_after,
-      retryAfterMs: config.model_retry_after,
-      maxWaitMs: RETRY_WITHIN_MS,
-    };
-    this.clients = profiles.map((profile) => new ModelClient(profile, patience));
+    this.models = new Models(profiles, config);
     this.gate = new ApprovalGate({
       ...{ inbox, interactions: this.interactions, ttlMs: config.assistant_action_ttl },
       decide: (id, approve, approver) => this.decideInPassing(id, approve, approver),
@@ -98,42 +87,12 @@ export class Assistant {
     every(DAY_MS, lifetime, log, sweep);
   }
 
-  get isConfigured(): boolean {
-    return this.clients.length > 0;
-  }
-
   get pending(): PendingAction | undefined {
     return this.gate.card;
   }
 
   get lastApprovedId(): string | undefined {
     return this.gate.lastApprovedId;
-  }
-
-  config(): AssistantConfig {
-    const { profiles } = this.parts;
-    const listed = profiles.map(({ name, model }, at) => ({ name, model, default: at === 0 }));
-    return {
-      assistant_enabled: this.isConfigured,
-      ...(listed[0] && { assistant_model: listed[0].model, assistant_profiles: listed }),
-    };
-  }
-
-  requireUsable(): void {
-    if (!this.isConfigured) throw new Refusal("not-found", `the assistant is off; ${HOW_TO_CONFIGURE}`);
-    const objections = this.parts.profiles.map(objectionTo);
-    if (objections.every(Boolean)) throw new Refusal("bad-request", objections[0]);
-  }
-
-  /** The default when none is named. Refuses one that is unknown or unusable. */
-  modelOf(profileName: string | undefined): ModelClient {
-    const client = profileName ? this.clients.find(({ profile }) => profile.name === profileName) : this.clients[0];
-    const known = this.parts.profiles.map(({ name }) => name).join(", ");
-    const objection = client
-      ? objectionTo(client.profile)
-      : `there is no profile ${JSON.stringify(profileName)}; the profiles are: ${known}`;
-    if (objection) throw new Refusal("bad-request", objection);
-    return client as ModelClient;
   }
 
   history(): AssistantHistory {
@@ -155,7 +114,7 @@ export class Assistant {
   /** A message denies the action that waits. On a call it is only logged, and the answer is that same action. */
   async say({ text, utterance, profile }: AssistantMessage, asker: Asker, attention: Attention): Promise<Answer> {
     if (!text.trim()) throw new Refusal("bad-request", "text: is blank");
-    const model = this.modelOf(profile);
+    const model = this.models.of(profile);
     if (this.inLine >= MAX_TURNS_IN_LINE) throw new Refusal("rate-limited", `${this.inLine} messages are waiting`, 5);
     return this.inTurn(attention, async (conversation, signal) => {
       if (signal.aborted) throw cancelled();

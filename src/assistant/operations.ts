@@ -20,7 +20,7 @@ export type Attend = (start: StartTurn, call: Call, person?: boolean) => Promise
 type StartTurn = (asker: Asker, attention: Attention) => Promise<Answer>;
 
 function gateOf(assistant: Assistant): Pick<Operation, "access" | "precondition"> {
-  return { access: "assistant", precondition: () => assistant.requireUsable() };
+  return { access: "assistant", precondition: () => assistant.models.requireUsable() };
 }
 
 /** The operations that run a turn. */

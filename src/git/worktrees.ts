@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
+import pLimit from "p-limit";
 import { messageOf, Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
 import { isInside, locate } from "../platform/workspace.ts";
@@ -17,7 +18,8 @@ const MAX_SLUG_CHARS = 60;
 
 /** Gives a session a branch and a linked worktree of its own, in `<repository>.worktrees`. */
 export class Worktrees implements WorktreeMaker {
-  private queue: Promise<unknown> = Promise.resolve();
+  /** Two sessions must not pick the same name, and git reads the worktrees that another git is still writing. */
+  private readonly inTurn = pLimit(1);
 
   constructor(
     private readonly git: Git,
@@ -62,13 +64,6 @@ export class Worktrees implements WorktreeMaker {
         this.log.warn({ session_id: session.id }, `kept a worktree: ${messageOf(error)}`),
       );
     });
-  }
-
-  /** Two sessions must not pick the same name, and git reads the worktrees that another git is still writing. */
-  private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const turn = this.queue.then(work);
-    this.queue = turn.catch(() => undefined);
-    return turn;
   }
 
   private async add(

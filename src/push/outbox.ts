@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { Courier } from "./courier.ts";
 import type { Notice } from "./notice.ts";
 
@@ -6,7 +7,7 @@ const MAX_WAITING = 32;
 const RETRY_DELAYS_MS = [1000, 5000, 25_000];
 const MAX_RETRY_AFTER_MS = 120_000;
 
-type Queue = { waiting: number; last: Promise<unknown> };
+type Queue = { waiting: number; inTurn: LimitFunction };
 
 /** Sends each subscription's notices in order, with retries. A slow receiver holds up no other. */
 export class Outbox {
@@ -19,13 +20,11 @@ export class Outbox {
 
   /** False when it was not delivered, and a later try might succeed. `isWanted` is asked before each attempt. */
   async send(id: string, notice: Notice, isWanted: () => boolean): Promise<boolean> {
-    const queue = this.queues.getOrInsert(id, { waiting: 0, last: Promise.resolve() });
+    const queue = this.queues.getOrInsertComputed(id, () => ({ waiting: 0, inTurn: pLimit(1) }));
     if (queue.waiting >= MAX_WAITING) return false;
     queue.waiting++;
-    const delivery = queue.last.then(() => this.persist(id, notice, isWanted));
-    queue.last = delivery.catch(() => undefined);
     try {
-      return await delivery;
+      return await queue.inTurn(() => this.persist(id, notice, isWanted));
     } finally {
       if (--queue.waiting === 0) this.queues.delete(id);
     }

@@ -96,7 +96,7 @@ export function statusOperations({
           .json()
           .catch(() => ({})),
         session_templates: core.launcher.publicTemplates,
-        ...assistant.config(),
+        ...assistant.models.config(),
         ...voice,
         vogt: { configured: core.vogtCore !== undefined, api_prefix: API_PREFIX, mcp_prefix: "/mcp" },
         chat: chats.config(),

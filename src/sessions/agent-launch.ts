@@ -1,29 +1,26 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Adapter, Environment, PermissionMode } from "../agents/adapter.ts";
-import { adapterIn, isConversationId, programName } from "../agents/adapters.ts";
-import { withGrantRule } from "../agents/grant-rule.ts";
-import { type Json, objectOf } from "../agents/json.ts";
-import { hasBroker } from "../platform/agent-auth.ts";
+import { adapterIn } from "../agents/adapters.ts";
 import { writePrivate } from "../platform/atomic-write.ts";
 import type { Config } from "../platform/config/load.ts";
-import { messageOf, Refusal } from "../platform/errors.ts";
+import { Refusal } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
 import { POLICY_VARIABLE } from "../platform/policy-hook.ts";
 import { proxyExemption } from "../platform/proxy.ts";
 import { type StatePaths, statePaths } from "../platform/state-paths.ts";
 import { workspaceDirectory } from "../platform/workspace.ts";
 import type { Conversation } from "./agent-model.ts";
+import { flagsFor, vetOptions } from "./agent-options.ts";
+import { settingsFor } from "./agent-settings.ts";
 import { extraMcpServers } from "./extra-mcp.ts";
 import type { TaskLink } from "./fleet-model.ts";
 import type { SessionSpec } from "./model.ts";
 
 export const BRIEF_VARIABLE = "VOGT_ENGINE_AGENT_TASK_PROMPT_FILE";
 
-const OPTION_VALUE = /^[\w./:][\w./:@[\]-]{0,199}$/;
 /** The variables that say where an agent keeps its transcripts. */
 const HOME_VARIABLES = ["HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_DATA_HOME", "KLAUDIA_CONFIG_DIR"];
-const IMAGE_POLICIES = "/usr/local/share/vogt";
 
 /** How the engine started a session's agent. */
 export type AgentLaunch = {
@@ -47,14 +44,6 @@ type Prepared = Omit<Process, "id" | "run"> & { launch: AgentLaunch | null; conv
 
 export function homesIn(env: Environment): Record<string, string> {
   return Object.fromEntries(HOME_VARIABLES.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
-}
-
-/** Whether the session would run an agent with its permission checks off. */
-export function bypasses(spec: SessionSpec, command: string[] | null): boolean {
-  return (
-    spec.permission_mode === "bypass" ||
-    (adapterIn(command ?? [])?.adapter.bypass.test(command?.join(" ") ?? "") ?? false)
-  );
 }
 
 /** Gives a session its brief, and an agent CLI in its command the flags and files that the request calls for. */
@@ -107,7 +96,7 @@ export class AgentLauncher {
       mcpUrl: this.config.agent_mcp && engineUrl ? `${engineUrl}/api/mcp` : undefined,
       extraServers: extraMcpServers(this.config, command, env, file),
       quiet: this.config.agent_quiet_onboarding,
-      policy: this.policyFor(adapter),
+      policy: settingsFor(adapter, this.config, this.log),
       file,
     });
     const conversationId = resume ?? started.conversationId;
@@ -148,32 +137,6 @@ export class AgentLauncher {
       return undefined; // Gone, or outside the workspace: the requested directory stands.
     }
   }
-
-  private policyFor({ name }: Adapter): Json {
-    const policy = this.policyFile(name);
-    const mayBeGranted = name === "claude" && hasBroker(this.config) && this.config.agent_claude_settings !== "off";
-    return mayBeGranted ? withGrantRule(policy) : policy;
-  }
-
-  private policyFile(name: string): Json {
-    const { agent_claude_settings, agent_opencode_config } = this.config;
-    const named = { claude: agent_claude_settings, opencode: agent_opencode_config }[name];
-    const shipped = join(
-      IMAGE_POLICIES,
-      name === "claude" ? "driven-session-settings.json" : `driven-session-${name}.json`,
-    );
-    const path = named ?? (existsSync(shipped) ? shipped : "off");
-    if (path === "off") return {};
-    try {
-      const policy = objectOf(Bun.JSONC.parse(new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path))));
-      if (name === "opencode" && !onlyActions(policy.permission ?? {}))
-        throw new Error("a permission is not allow, ask or deny");
-      return policy;
-    } catch (error) {
-      this.log.warn(`the ${name} policy ${path} is ignored: ${messageOf(error)}`);
-      return {};
-    }
-  }
 }
 
 /** An agent that ignored its policy would do so with no symptom. */
@@ -184,63 +147,10 @@ function requireGuard({ name, unguards }: Adapter, ownArgs: string[], bare: bool
   throw new Refusal("bad-request", `policy: ${name}${how} cannot be given the hook that enforces it`);
 }
 
-type Options = Pick<SessionSpec, "model" | "effort" | "resume"> & { permission_mode?: PermissionMode };
-
-/** Refuses what the command cannot honour: a session that ignored `model` would be wrong with no symptom. */
-export function vetOptions(spec: SessionSpec, command: string[]): Options {
-  const asked = optionsIn(spec);
-  const adapter = adapterIn(command)?.adapter;
-  const [option] = Object.entries(asked).find(([, value]) => value !== undefined) ?? [];
-  if (adapter) flagsFor(adapter, asked);
-  else if (option)
-    throw new Refusal("bad-request", `${option} is for an agent CLI, and ${programName(command[0] ?? "")} is not one`);
-  return asked;
-}
-
-function optionsIn(spec: SessionSpec): Options {
-  const [model, effort, resume] = [spec.model, spec.effort, spec.resume].map((value) => value?.trim() || undefined);
-  for (const [field, value] of Object.entries({ model, effort, resume })) {
-    if (value?.startsWith("-"))
-      throw new Refusal("bad-request", `${field} starts with a dash, so it would be taken for a flag`);
-    if (value === undefined || (field === "resume" ? isConversationId(value) : OPTION_VALUE.test(value))) continue;
-    const allowed = field === "resume" ? "128 letters, digits and . _ -" : "200 letters, digits and . _ - / : @ [ ]";
-    throw new Refusal("bad-request", `${field} may hold up to ${allowed}`);
-  }
-  return {
-    model,
-    effort,
-    resume,
-    permission_mode: spec.permission_mode === "default" ? undefined : spec.permission_mode,
-  };
-}
-
-function flagsFor(
-  adapter: Adapter,
-  { model, effort, resume, permission_mode }: Options,
-): { first?: string[]; last: string[] } {
-  const lacking = (what: string): never => {
-    throw new Refusal("bad-request", `${adapter.name} has no ${what}`);
-  };
-  const resuming = resume ? adapter.resume(resume) : {};
-  const last = [
-    model ? adapter.model(model) : [],
-    effort ? (adapter.effort?.(effort) ?? lacking("effort control")) : [],
-    resuming.last ?? [],
-    permission_mode ? (adapter.postures[permission_mode] ?? lacking(`permission_mode ${permission_mode}`)) : [],
-  ];
-  return { first: resuming.first, last: last.flat() };
-}
-
 /** Only this and the path reach the command line, where every process could read a brief. */
 function firstPrompt(path: string): string {
   return (
     `Your brief for this session is in ${path}. Read it now. ` +
     'If it has a "Task" section, carry that task out. If not, sum the brief up in one line and wait.'
   );
-}
-
-function onlyActions(value: unknown): boolean {
-  return objectOf(value) === value
-    ? Object.values(objectOf(value)).every(onlyActions)
-    : /^(allow|ask|deny)$/.test(String(value));
 }

@@ -1,4 +1,3 @@
-import { join as shellJoin } from "shlex";
 import type { HookEvent } from "../agents/adapter.ts";
 import type { AgentCatalogue } from "../agents/catalogue.ts";
 import { Bus } from "../platform/bus.ts";
@@ -9,14 +8,14 @@ import type { Terminal } from "../pty/terminal.ts";
 import { ActivityTracker } from "./activity.ts";
 import { AgentWatch } from "./agent-watch.ts";
 import { noteLastReply } from "./conversations.ts";
-import { fleetSummaryOf, type Hibernation } from "./fleet-model.ts";
+import type { Hibernation } from "./fleet-model.ts";
 import { Keyboard } from "./keyboard.ts";
 import { LiveScreen } from "./live-screen.ts";
 import type { Activity, SessionDetail, SessionEvent, SessionScreen, SessionSummary } from "./model.ts";
-import { approvalOf } from "./open-dialog.ts";
 import { showsPromptGlyph } from "./prompts.ts";
 import type { Reclaimer } from "./reclaimer.ts";
 import type { SessionStore } from "./store.ts";
+import { needsOf, summaryOf, turnTimingOf } from "./summary.ts";
 import type { SessionRecord } from "./tables.ts";
 import type { Resources } from "./usage-model.ts";
 
@@ -200,40 +199,7 @@ export class Session {
   }
 
   summary(): SessionSummary {
-    const { record, terminal } = this;
-    return {
-      id: record.id,
-      name: record.name,
-      activity: record.activity,
-      alive: this.alive,
-      exit_code: record.exitCode,
-      scrollback_bytes: Math.min(terminal.end, record.scrollbackBytes),
-      scrollback_pos: terminal.end,
-      cwd: record.cwd,
-      cols: terminal.size.cols,
-      rows: terminal.size.rows,
-      created_at: timestamp(record.createdAt),
-      activity_changed_at: timestamp(record.activityChangedAt),
-      pid: this.alive ? terminal.pid : undefined,
-      command: record.command ? shellJoin(record.command) : undefined,
-      template: record.template ?? undefined,
-      title: this.screen.knownTitle,
-      stop: record.stop ?? undefined,
-      agent: record.agent ?? undefined,
-      conversation: record.conversation ?? undefined,
-      last_reply_excerpt: record.lastReply ?? undefined,
-      permission_mode: record.launch?.permissionMode,
-      role: record.role === "worker" ? undefined : record.role,
-      keep_awake: record.keepAwake || undefined,
-      work_item: record.workItem ?? undefined,
-      policy: record.policy ?? undefined,
-      worktree: record.worktree ?? undefined,
-      economics: record.economics ?? undefined,
-      resources: this.alive ? this.resources : undefined,
-      ...fleetSummaryOf(record),
-      ...this.needs(),
-      ...this.turnTiming(),
-    };
+    return summaryOf(this);
   }
 
   async detail(tailBytes: number = this.record.scrollbackBytes): Promise<SessionDetail> {
@@ -259,8 +225,8 @@ export class Session {
       ready: this.isReady,
       scrollback_pos: this.screen.offset,
       scrollback: scrollback.length > 0 ? scrollback : undefined,
-      ...this.needs(),
-      ...this.turnTiming(),
+      ...needsOf(this.record),
+      ...turnTimingOf(this),
     };
   }
 
@@ -306,11 +272,6 @@ export class Session {
     this.screen.close();
   }
 
-  private needs(): Pick<SessionSummary, "approval" | "blocked"> {
-    const { dialog, blocked } = this.record;
-    return { approval: dialog ? approvalOf(dialog) : undefined, blocked: blocked ?? undefined };
-  }
-
   private followAgent(): Activity | undefined {
     const { record } = this;
     // A restart replays the output since the checkpoint, and its dialogs were answered long ago.
@@ -339,14 +300,6 @@ export class Session {
     if (this.alive) this.publish({ type: "turn-finished", id: this.id });
   }
 
-  private turnTiming(): Pick<SessionSummary, "turn_started_at" | "last_output_at"> {
-    const { lastOutputAt } = this.terminal;
-    return {
-      turn_started_at: timestamp(this.record.turnStartedAt),
-      last_output_at: lastOutputAt === undefined ? undefined : timestamp(lastOutputAt),
-    };
-  }
-
   private become(activity: Activity): void {
     const now = Date.now();
     const startsTurn = activity === "running" && this.record.activity !== "awaiting-approval";
@@ -357,7 +310,7 @@ export class Session {
   private announceActivity(): void {
     const { activity: state, activityChangedAt, turnStartedAt } = this.record;
     const times = { activity_changed_at: timestamp(activityChangedAt), turn_started_at: timestamp(turnStartedAt) };
-    this.publish({ type: "activity", id: this.id, state, ...times, approval: this.needs().approval });
+    this.publish({ type: "activity", id: this.id, state, ...times, approval: needsOf(this.record).approval });
   }
 
   private async recordExit(): Promise<void> {

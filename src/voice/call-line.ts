@@ -20,7 +20,7 @@ export class CallLine {
     this.features = {
       assistant_stt_enabled: stt,
       assistant_tts_enabled: tts,
-      assistant_call_enabled: config.assistant_call_enabled && assistant.isConfigured && stt && tts,
+      assistant_call_enabled: config.assistant_call_enabled && assistant.models.isConfigured && stt && tts,
     };
     this.route = {
       id: "assistant.call",
@@ -31,7 +31,7 @@ export class CallLine {
         if (!config.assistant_call_enabled) throw new Refusal("not-found", "ENGINE_ASSISTANT_CALL_ENABLED is off");
         speech.stt.requireConfigured();
         speech.tts.requireConfigured();
-        assistant.requireUsable();
+        assistant.models.requireUsable();
       },
       open: (socket, { requestId }) => new CallSocket(parts, socket, requestId, (...claim) => this.claim(...claim)),
     };

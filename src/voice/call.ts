@@ -80,7 +80,7 @@ export class Call {
       "response_id" in event && event.response_id === this.response?.id ? this.response.playback : undefined;
     switch (event.type) {
       case "session.update":
-        this.parts.assistant.modelOf(event.profile ?? undefined);
+        this.parts.assistant.models.of(event.profile ?? undefined);
         this.profile = event.profile ?? undefined;
         break;
       case "output_audio.started":

@@ -1,0 +1,69 @@
+import { join as shellJoin } from "shlex";
+import { timestamp } from "../platform/schema.ts";
+import type { Terminal } from "../pty/terminal.ts";
+import { fleetSummaryOf } from "./fleet-model.ts";
+import type { LiveScreen } from "./live-screen.ts";
+import type { SessionSummary } from "./model.ts";
+import { approvalOf } from "./open-dialog.ts";
+import type { SessionRecord } from "./tables.ts";
+import type { Resources } from "./usage-model.ts";
+
+type Shown = {
+  record: SessionRecord;
+  terminal: Terminal;
+  screen: LiveScreen;
+  alive: boolean;
+  resources: Resources | undefined;
+};
+
+/** A session as the API shows it. */
+export function summaryOf({ record, terminal, screen, alive, resources }: Shown): SessionSummary {
+  return {
+    id: record.id,
+    name: record.name,
+    activity: record.activity,
+    alive,
+    exit_code: record.exitCode,
+    scrollback_bytes: Math.min(terminal.end, record.scrollbackBytes),
+    scrollback_pos: terminal.end,
+    cwd: record.cwd,
+    cols: terminal.size.cols,
+    rows: terminal.size.rows,
+    created_at: timestamp(record.createdAt),
+    activity_changed_at: timestamp(record.activityChangedAt),
+    pid: alive ? terminal.pid : undefined,
+    command: record.command ? shellJoin(record.command) : undefined,
+    template: record.template ?? undefined,
+    title: screen.knownTitle,
+    stop: record.stop ?? undefined,
+    agent: record.agent ?? undefined,
+    conversation: record.conversation ?? undefined,
+    last_reply_excerpt: record.lastReply ?? undefined,
+    permission_mode: record.launch?.permissionMode,
+    role: record.role === "worker" ? undefined : record.role,
+    keep_awake: record.keepAwake || undefined,
+    work_item: record.workItem ?? undefined,
+    policy: record.policy ?? undefined,
+    worktree: record.worktree ?? undefined,
+    economics: record.economics ?? undefined,
+    resources: alive ? resources : undefined,
+    ...fleetSummaryOf(record),
+    ...needsOf(record),
+    ...turnTimingOf({ record, terminal }),
+  };
+}
+
+export function needsOf({ dialog, blocked }: SessionRecord): Pick<SessionSummary, "approval" | "blocked"> {
+  return { approval: dialog ? approvalOf(dialog) : undefined, blocked: blocked ?? undefined };
+}
+
+export function turnTimingOf({
+  record,
+  terminal,
+}: Pick<Shown, "record" | "terminal">): Pick<SessionSummary, "turn_started_at" | "last_output_at"> {
+  const { lastOutputAt } = terminal;
+  return {
+    turn_started_at: timestamp(record.turnStartedAt),
+    last_output_at: lastOutputAt === undefined ? undefined : timestamp(lastOutputAt),
+  };
+}
