@@ -2,9 +2,10 @@ import "./chat.css";
 import { useParams } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { Lock, MessagesSquare, Plus } from "lucide";
-import { createSignal, Match, onSettled, Show, Switch, useContext } from "solid-js";
+import { Match, Show, Switch, useContext } from "solid-js";
 import { EngineContext } from "../engine/engine.ts";
 import { Icon } from "../ui/icon.tsx";
+import { createMatch } from "../ui/media.ts";
 import { Page } from "../ui/page.tsx";
 import { EmptyState, LoadingState } from "../ui/states.tsx";
 import { AgentConversation } from "./agent-conversation.tsx";
@@ -38,14 +39,8 @@ export default function ChatPage(): JSX.Element {
 function Panes(): JSX.Element {
   const params = useParams();
   const listing = createListing();
-  const media = matchMedia(SIDE_BY_SIDE);
-  const [wide, setWide] = createSignal(media.matches);
+  const wide = createMatch(SIDE_BY_SIDE);
   const idOf = (kind: string): string | undefined => (params.kind === kind ? params.id : undefined);
-  onSettled(() => {
-    const update = (): void => void setWide(media.matches);
-    media.addEventListener("change", update);
-    return () => media.removeEventListener("change", update);
-  });
 
   return (
     <ListingContext value={listing}>

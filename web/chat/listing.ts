@@ -6,6 +6,7 @@ import { type Engine, EngineContext } from "../engine/engine.ts";
 import { oneAtATime } from "../engine/one-at-a-time.ts";
 import { onDeviceWake } from "../engine/retry.ts";
 import { conversationRoute } from "../links/chat.ts";
+import { whileMounted } from "../ui/lifetime.ts";
 
 const PAGE_SIZE = 50;
 
@@ -70,11 +71,7 @@ export function createListing(): Listing {
   onSettled(() =>
     engine.events.subscribe(({ type }) => /^(resync|chat-changed|turns-changed)$/.test(type) && reload()),
   );
-  onSettled(() => {
-    const lifetime = new AbortController();
-    onDeviceWake(reload, lifetime.signal);
-    return () => lifetime.abort();
-  });
+  whileMounted((signal) => onDeviceWake(reload, signal));
 
   return {
     rows,

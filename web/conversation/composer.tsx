@@ -1,10 +1,11 @@
 import "./composer.css";
 import type { JSX } from "@solidjs/web";
 import { ArrowUp, Paperclip, Square } from "lucide";
-import { createMemo, createSignal, For, onSettled, Show } from "solid-js";
+import { createMemo, createSignal, For, Show } from "solid-js";
 import { messageOf } from "../../src/platform/errors.ts";
 import { createDraft } from "../engine/draft.ts";
 import { IconButton } from "../ui/button.tsx";
+import { whileMounted } from "../ui/lifetime.ts";
 import { pickFiles } from "../ui/pick-files.ts";
 import { hasKeyboard, isSendKey } from "../ui/send-key.ts";
 import { Notice } from "../ui/states.tsx";
@@ -101,13 +102,10 @@ export function Composer(props: ComposerProps): JSX.Element {
     else attach([...data.files]);
   }
 
-  onSettled(() => {
+  whileMounted((signal) => {
     if (hasKeyboard()) field.focus();
     // A file may land anywhere: left alone, the browser would leave the page to show it.
-    const lifetime = new AbortController();
-    for (const type of ["dragover", "dragleave", "drop"] as const)
-      addEventListener(type, onDrag, { signal: lifetime.signal });
-    return () => lifetime.abort();
+    for (const type of ["dragover", "dragleave", "drop"] as const) addEventListener(type, onDrag, { signal });
   });
 
   return (

@@ -1,6 +1,7 @@
-import { type Accessor, createContext, createMemo, createSignal, onSettled } from "solid-js";
+import { type Accessor, createContext, createMemo, createSignal } from "solid-js";
 import type { Login } from "../../src/auth/model.ts";
 import { messageOf } from "../../src/platform/errors.ts";
+import { whileMounted } from "../ui/lifetime.ts";
 import { EngineClient } from "./client.ts";
 import { deviceName } from "./device-name.ts";
 import { storageNameOf } from "./home.ts";
@@ -95,10 +96,9 @@ export function createAccount(baseUrl: URL, onSignOut: (engine: URL) => void): A
     });
   }
 
-  onSettled(() => {
+  whileMounted((signal) => {
     const followOtherTabs = (): void => void setToken(localStorage.getItem(storageKey));
-    addEventListener("storage", followOtherTabs);
-    return () => removeEventListener("storage", followOtherTabs);
+    addEventListener("storage", followOtherTabs, { signal });
   });
 
   return { client, stranger, problem, setProblem, signInWithToken, signInWithPassword, createFirstAdmin, signOut };

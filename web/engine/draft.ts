@@ -1,4 +1,5 @@
-import { type Accessor, createSignal, onSettled, useContext } from "solid-js";
+import { type Accessor, createSignal, useContext } from "solid-js";
+import { whileMounted } from "../ui/lifetime.ts";
 import { EngineContext } from "./engine.ts";
 import { keyOn } from "./home.ts";
 
@@ -16,10 +17,9 @@ export function createDraft(name: Accessor<string | undefined>): Draft {
   const ownKey = (): string => (name() ? keyOf(baseUrl, name() as string) : "");
   const kept = (): string => sessionStorage.getItem(ownKey()) ?? "";
   const [text, setText] = createSignal(kept);
-  onSettled(() => {
+  whileMounted((signal) => {
     const reread = (event: Event): void => void ((event as CustomEvent).detail === ownKey() && setText(kept()));
-    addEventListener(HANDED_BACK, reread);
-    return () => removeEventListener(HANDED_BACK, reread);
+    addEventListener(HANDED_BACK, reread, { signal });
   });
   return {
     text,

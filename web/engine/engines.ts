@@ -1,14 +1,6 @@
 import { useLocation, useNavigate } from "@solidjs/router";
-import {
-  type Accessor,
-  createContext,
-  createEffect,
-  createMemo,
-  createSignal,
-  mapArray,
-  onSettled,
-  useContext,
-} from "solid-js";
+import { type Accessor, createContext, createEffect, createMemo, createSignal, mapArray, useContext } from "solid-js";
+import { whileMounted } from "../ui/lifetime.ts";
 import { ToastContext } from "../ui/toast.tsx";
 import { createEngine, type Engine } from "./engine.ts";
 import { engineNamedIn, isSharedPage, nameEngineInLink, namingEngine } from "./engine-address.ts";
@@ -103,13 +95,10 @@ export function createEngines(roster: Roster): Engines {
     // After the router has recorded the address that this replaces.
     (named) => void (named && queueMicrotask(() => navigate(named, { replace: true, scroll: false }))),
   );
-  onSettled(() => {
-    const lifetime = new AbortController();
+  whileMounted((signal) => {
     const name = (event: Event): void =>
       void (several() && nameEngineInLink(event.target, (regions.ownerAt(event) ?? current()).machine.url));
-    for (const type of ["pointerdown", "keydown"])
-      addEventListener(type, name, { capture: true, signal: lifetime.signal });
-    return () => lifetime.abort();
+    for (const type of ["pointerdown", "keydown"]) addEventListener(type, name, { capture: true, signal });
   });
 
   return {

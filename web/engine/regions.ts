@@ -1,4 +1,4 @@
-import { onSettled } from "solid-js";
+import { whileMounted } from "../ui/lifetime.ts";
 import type { Engine } from "./engine.ts";
 
 /** A click may ask its engine something before it leads anywhere. */
@@ -26,12 +26,9 @@ export function createRegions(): Regions {
     use = engine && { engine, at: Date.now() };
   }
 
-  onSettled(() => {
-    const lifetime = new AbortController();
+  whileMounted((signal) => {
     // A terminal follows its links before the click.
-    for (const type of ["pointerdown", "click", "keydown"])
-      addEventListener(type, note, { capture: true, signal: lifetime.signal });
-    return () => lifetime.abort();
+    for (const type of ["pointerdown", "click", "keydown"]) addEventListener(type, note, { capture: true, signal });
   });
 
   return {

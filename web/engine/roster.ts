@@ -1,4 +1,5 @@
-import { type Accessor, createMemo, createSignal, mapArray, onSettled } from "solid-js";
+import { type Accessor, createMemo, createSignal, mapArray } from "solid-js";
+import { whileMounted } from "../ui/lifetime.ts";
 import { type Account, createAccount } from "./account.ts";
 
 const MAX_ENGINES = 16;
@@ -50,11 +51,10 @@ export function createRoster(homeUrl: URL, onSignOut: (engine: URL) => void): Ro
     setNames(read());
   }
 
-  onSettled(() => {
+  whileMounted((signal) => {
     const followOtherTabs = ({ key }: StorageEvent): void =>
       void ((key ?? storageKey) === storageKey && setNames(read()));
-    addEventListener("storage", followOtherTabs);
-    return () => removeEventListener("storage", followOtherTabs);
+    addEventListener("storage", followOtherTabs, { signal });
   });
 
   return {

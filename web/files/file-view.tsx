@@ -1,8 +1,9 @@
 import type { JSX } from "@solidjs/web";
 import { ChevronLeft, Download, FileQuestionMark } from "lucide";
-import { createEffect, createMemo, createSignal, Match, onSettled, Show, Switch, untrack, useContext } from "solid-js";
+import { createEffect, createMemo, createSignal, Match, Show, Switch, untrack, useContext } from "solid-js";
 import { Button } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
+import { whileMounted } from "../ui/lifetime.ts";
 import { EmptyState, LoadingState, Notice } from "../ui/states.tsx";
 import { BrowsingContext } from "./browsing.ts";
 import { EntryMenu } from "./entry-menu.tsx";
@@ -26,10 +27,7 @@ export function FileView(props: { path: string; line?: number }): JSX.Element {
     if (file.unsaved()) save();
   }
 
-  onSettled(() => {
-    addEventListener("keydown", onKeyDown);
-    return () => removeEventListener("keydown", onKeyDown);
-  });
+  whileMounted((signal) => addEventListener("keydown", onKeyDown, { signal }));
 
   return (
     <section class="file-view" aria-label={props.path}>

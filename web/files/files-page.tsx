@@ -2,7 +2,7 @@ import "./files.css";
 import { useLocation, useNavigate } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { FileText, FolderX, Lock, Plus, RefreshCw } from "lucide";
-import { createEffect, createMemo, createSignal, For, Match, onSettled, Show, Switch, useContext } from "solid-js";
+import { createEffect, createMemo, createSignal, For, Match, Show, Switch, useContext } from "solid-js";
 import type { FileStat } from "../../src/files/model.ts";
 import { messageOf } from "../../src/platform/errors.ts";
 import { EngineContext } from "../engine/engine.ts";
@@ -10,6 +10,7 @@ import { onDeviceWake } from "../engine/retry.ts";
 import { filesRoute } from "../links/files.ts";
 import { withQuery } from "../links/query.ts";
 import { IconButton } from "../ui/button.tsx";
+import { whileMounted } from "../ui/lifetime.ts";
 import { Menu } from "../ui/menu.tsx";
 import { Page } from "../ui/page.tsx";
 import { EmptyState, LoadingState } from "../ui/states.tsx";
@@ -124,11 +125,7 @@ function Browser(props: { dir: string; file: string; line: number }): JSX.Elemen
   };
 
   createEffect(file, (path) => reveal(parentOf(path ?? "")));
-  onSettled(() => {
-    const lifetime = new AbortController();
-    onDeviceWake(refresh, lifetime.signal);
-    return () => lifetime.abort();
-  });
+  whileMounted((signal) => onDeviceWake(refresh, signal));
 
   return (
     <BrowsingContext value={browsing}>

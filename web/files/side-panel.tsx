@@ -1,7 +1,8 @@
 import type { JSX } from "@solidjs/web";
 import { Search } from "lucide";
-import { createSignal, onSettled, Show, useContext } from "solid-js";
+import { createSignal, Show, useContext } from "solid-js";
 import { Icon } from "../ui/icon.tsx";
+import { whileMounted } from "../ui/lifetime.ts";
 import { ToastContext } from "../ui/toast.tsx";
 import { BrowsingContext } from "./browsing.ts";
 import { FileTree } from "./file-tree.tsx";
@@ -50,10 +51,7 @@ export function SidePanel(): JSX.Element {
     if (files.length > 0) browsing.upload(onto ?? browsing.dir(), files);
   }
 
-  onSettled(() => {
-    addEventListener("keydown", onShortcut);
-    return () => removeEventListener("keydown", onShortcut);
-  });
+  whileMounted((signal) => addEventListener("keydown", onShortcut, { signal }));
 
   return (
     <nav

@@ -1,6 +1,7 @@
 import { type Accessor, createContext, createSignal, onSettled, useContext } from "solid-js";
 import type { GitOp, GitOpResult, GitStatus } from "../../src/git/model.ts";
 import { EngineContext } from "../engine/engine.ts";
+import { pollWhileVisible } from "../engine/poll.ts";
 import { createQuery, type Query } from "../engine/query.tsx";
 import { withQuery } from "../links/query.ts";
 
@@ -46,16 +47,7 @@ export function createCheckout(repo: string): Checkout {
     }
   }
 
-  onSettled(() => {
-    let reading = false;
-    const timer = setInterval(async () => {
-      if (reading || document.hidden) return;
-      reading = true;
-      await reloadAll();
-      reading = false;
-    }, POLL_MS);
-    return () => clearInterval(timer);
-  });
+  pollWhileVisible(POLL_MS, reloadAll);
 
   return { repo, status: watch("status"), busy, watch, run };
 }

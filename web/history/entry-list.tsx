@@ -38,7 +38,7 @@ export function EntryList(): JSX.Element {
               <For each={entries().slice(0, PAGE_SIZE)} keyed={(entry) => entry.id}>
                 {(entry) => (
                   <li class="history-row">
-                    <a class="history-name truncate" href={`#/history/${entry().id}`}>
+                    <a class="row-link truncate" href={`#/history/${entry().id}`}>
                       {entry().name}
                     </a>
                     <div class="history-facts">

@@ -49,7 +49,7 @@ export function Matches(props: { words: string }): JSX.Element {
               <For each={matches()}>
                 {(match) => (
                   <li class="history-row history-match">
-                    <a class="history-name truncate" href={hrefOf(match)}>
+                    <a class="row-link truncate" href={hrefOf(match)}>
                       {match.session_name}
                     </a>
                     <div class="history-facts">

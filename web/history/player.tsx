@@ -1,8 +1,9 @@
 import "../terminal/terminal.css";
 import type { JSX } from "@solidjs/web";
 import { FastForward, Pause, Play } from "lucide";
-import { createEffect, createMemo, createSignal, onSettled } from "solid-js";
+import { createEffect, createMemo, createSignal } from "solid-js";
 import { Button, IconButton } from "../ui/button.tsx";
+import { whileMounted } from "../ui/lifetime.ts";
 import { Projector } from "./projector.ts";
 import { type Clock, convertTime, eventsBy, type Recording } from "./recording.ts";
 
@@ -47,10 +48,8 @@ export function Player(props: { recording: Recording; startAt: number | undefine
     return () => cancelAnimationFrame(frame);
   }
 
-  onSettled(() => {
-    const lifetime = new AbortController();
-    setProjector(new Projector(pane, props.recording, lifetime.signal));
-    return () => lifetime.abort();
+  whileMounted((signal) => {
+    setProjector(new Projector(pane, props.recording, signal));
   });
   createEffect(
     () => ({ onto: projector(), events: count() }),

@@ -2,7 +2,7 @@ import "./inbox.css";
 import { useNavigate, useParams } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { CircleCheck, Inbox } from "lucide";
-import { createEffect, createMemo, For, Match, onSettled, Show, Switch, useContext } from "solid-js";
+import { createEffect, createMemo, For, Match, Show, Switch, useContext } from "solid-js";
 import { byUrgency } from "../../src/inbox/urgency.ts";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -16,6 +16,7 @@ import { FirstRunOffer } from "../sign-in/first-run.tsx";
 import { Age } from "../ui/age.tsx";
 import { Button } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
+import { whileMounted } from "../ui/lifetime.ts";
 import { Page } from "../ui/page.tsx";
 import { EmptyState, ErrorState, LoadingState, Notice } from "../ui/states.tsx";
 import { StatusDot } from "../ui/status.tsx";
@@ -80,10 +81,7 @@ function Cards(): JSX.Element {
   );
   const hasCards = (): boolean => questionPlaces().length + asleep().length + readyPlaces().length > 0;
 
-  onSettled(() => {
-    addEventListener("keydown", onInboxKey);
-    return () => removeEventListener("keydown", onInboxKey);
-  });
+  whileMounted((signal) => addEventListener("keydown", onInboxKey, { signal }));
 
   return (
     <div class="inbox">

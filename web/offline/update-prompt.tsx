@@ -1,7 +1,8 @@
 import type { JSX } from "@solidjs/web";
 import { X } from "lucide";
-import { createSignal, onSettled, Show, useContext } from "solid-js";
+import { createSignal, Show, useContext } from "solid-js";
 import { Button, IconButton } from "../ui/button.tsx";
+import { whileMounted } from "../ui/lifetime.ts";
 import { ErrorState, Notice } from "../ui/states.tsx";
 import { UpdatesContext } from "./updates.ts";
 
@@ -12,10 +13,9 @@ const MISSING_PART = /dynamically imported module|Importing a module script fail
 export function UpdatePrompt(): JSX.Element {
   const { available } = useContext(UpdatesContext);
   const [dismissed, setDismissed] = createSignal(false);
-  onSettled(() => {
+  whileMounted((signal) => {
     const insist = (): void => void setDismissed(false);
-    addEventListener("vite:preloadError", insist);
-    return () => removeEventListener("vite:preloadError", insist);
+    addEventListener("vite:preloadError", insist, { signal });
   });
   return (
     <Show when={available() && !dismissed()}>

@@ -1,5 +1,6 @@
-import { type Accessor, createContext, createSignal, onSettled } from "solid-js";
+import { type Accessor, createContext, createSignal } from "solid-js";
 import { onDeviceWake } from "../engine/retry.ts";
+import { whileMounted } from "../ui/lifetime.ts";
 import { findWorker } from "./workers.ts";
 
 const ENTRY_SCRIPT = /<script [^>]*src="([^"]*assets\/index-[^"]+)"/;
@@ -28,12 +29,10 @@ export function createUpdates(homeUrl: URL): Updates {
     }
   }
 
-  onSettled(() => {
-    const lifetime = new AbortController();
-    onDeviceWake(check, lifetime.signal);
+  whileMounted((signal) => {
+    onDeviceWake(check, signal);
     // A part that loads on demand has gone, most likely with the build that it belonged to.
-    addEventListener("vite:preloadError", check, { signal: lifetime.signal });
-    return () => lifetime.abort();
+    addEventListener("vite:preloadError", check, { signal });
   });
 
   return { available, check };

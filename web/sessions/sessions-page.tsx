@@ -73,7 +73,7 @@ function SessionRow(props: { session: SessionSummary }): JSX.Element {
   return (
     <li class="session-row">
       <div class="session-title">
-        <a class="truncate" href={terminalHref(engine, props.session.id)}>
+        <a class="row-link truncate" href={terminalHref(engine, props.session.id)}>
           {props.session.name}
         </a>
         <div class="session-chips">

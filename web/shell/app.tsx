@@ -1,7 +1,7 @@
 import { createRouter, hashHistory } from "@solidjs/router";
 import type { JSX } from "@solidjs/web";
 import { Compass } from "lucide";
-import { createEffect, createMemo, createSignal, Match, onSettled, Switch, useContext } from "solid-js";
+import { createEffect, createMemo, createSignal, Match, Switch, useContext } from "solid-js";
 import { messageOf } from "../../src/platform/errors.ts";
 import { AccountContext } from "../engine/account.ts";
 import { forgetDrafts } from "../engine/draft.ts";
@@ -15,6 +15,7 @@ import { forgetStarts } from "../sessions/recent-starts.ts";
 import { ViewPage } from "../sharing/view-page.tsx";
 import { takeLinkEngine, takeLinkToken, viewSecret } from "../sign-in/links.ts";
 import { SignInPage } from "../sign-in/sign-in-page.tsx";
+import { whileMounted } from "../ui/lifetime.ts";
 import { Page } from "../ui/page.tsx";
 import { EmptyState, LoadingState } from "../ui/states.tsx";
 import { createTheme, type ThemeSetting } from "../ui/theme.ts";
@@ -57,11 +58,10 @@ function Gate(): JSX.Element {
     setViewing(viewSecret());
   }
 
-  onSettled(() => {
+  whileMounted((signal) => {
     void signInByLink(firstLinkToken);
     // A link pasted into an open tab loads nothing. Capturing gets to the token before the router does.
-    addEventListener("hashchange", onHashChange, true);
-    return () => removeEventListener("hashchange", onHashChange, true);
+    addEventListener("hashchange", onHashChange, { capture: true, signal });
   });
 
   return (

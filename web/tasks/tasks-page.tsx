@@ -92,7 +92,7 @@ function TaskRow(props: { task: AgentTask; onChanged(): unknown }): JSX.Element 
   return (
     <li class="task-row" aria-label={props.task.name}>
       <div class="task-name">
-        <a class="truncate" href={`#${taskRoute(props.task.id)}`}>
+        <a class="row-link truncate" href={`#${taskRoute(props.task.id)}`}>
           {props.task.name}
         </a>
         <p class="truncate muted">{facts()}</p>

@@ -4,7 +4,7 @@ import { Show } from "solid-js";
 import { IconButton } from "../ui/button.tsx";
 import { Notice } from "../ui/states.tsx";
 import { keepFocus } from "./key-bar.tsx";
-import type { PaneStatus } from "./pane.ts";
+import type { PaneStatus } from "./pane-status.ts";
 
 /** What is wrong with the link, and what became of input that did not go through. */
 export function LinkNotices(props: { status: PaneStatus; onDismiss: () => void }): JSX.Element {

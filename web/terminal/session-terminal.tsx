@@ -7,6 +7,7 @@ import type { EngineClient } from "../engine/client.ts";
 import type { EngineEvent, EventStream } from "../engine/events.ts";
 import { createTerminalImages } from "../files/terminal-images.tsx";
 import { Button } from "../ui/button.tsx";
+import { whileMounted } from "../ui/lifetime.ts";
 import { hasKeyboard } from "../ui/send-key.ts";
 import { EmptyState, LoadingState, Notice } from "../ui/states.tsx";
 import { ToastContext } from "../ui/toast.tsx";
@@ -15,7 +16,8 @@ import { ProgramCopy } from "./copying.tsx";
 import { FindBar } from "./find-bar.tsx";
 import { KeyBar, keepFocus } from "./key-bar.tsx";
 import { LinkNotices } from "./notices.tsx";
-import { OPENING, Pane, type PaneStatus } from "./pane.ts";
+import { Pane } from "./pane.ts";
+import { OPENING, type PaneStatus } from "./pane-status.ts";
 import { TerminalLinks } from "./terminal-links.tsx";
 import { TouchSelection } from "./touch-selection.tsx";
 import { prepareTerminal } from "./view.ts";
@@ -58,7 +60,7 @@ export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
   let element!: HTMLDivElement;
   const images = createTerminalImages(
     () => props.client,
-    (text) => pane()?.paste(text),
+    (text) => pane()?.input.paste(text),
   );
 
   createEffect(title, (text) => void props.onTitle?.(text));
@@ -85,7 +87,7 @@ export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
   /** Plain HTTP has no clipboard API, but a text field can always be pasted into. */
   async function pasteClipboard(): Promise<void> {
     try {
-      pane()?.paste(await navigator.clipboard.readText());
+      pane()?.input.paste(await navigator.clipboard.readText());
     } catch {
       toast("The browser keeps the clipboard from this page. Paste into the text box instead.", "warning");
       setComposing(true);
@@ -93,15 +95,13 @@ export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
   }
 
   onSettled(() => props.events?.subscribe(onEvent));
-  onSettled(() => {
-    const lifetime = new AbortController();
+  whileMounted((signal) => {
     void prepareTerminal().then(() => {
-      if (lifetime.signal.aborted) return;
+      if (signal.aborted) return;
       const target = { client: props.client, sessionId: props.id, watchOnly: !!props.watchOnly };
-      setPane(new Pane(element, target, setStatus, lifetime.signal));
-      if (!props.watchOnly) images.listen(element, lifetime.signal);
+      setPane(new Pane(element, target, setStatus, signal));
+      if (!props.watchOnly) images.listen(element, signal);
     });
-    return () => lifetime.abort();
   });
 
   return (
@@ -188,8 +188,8 @@ export function SessionTerminal(props: SessionTerminalProps): JSX.Element {
             <KeyBar
               sticky={status().sticky}
               composing={composing()}
-              onKey={(key) => pane()?.press(key)}
-              onModifier={(modifier) => pane()?.tapModifier(modifier)}
+              onKey={(key) => pane()?.input.press(key)}
+              onModifier={(modifier) => pane()?.input.tapModifier(modifier)}
               onCompose={() => setComposing(!composing())}
               onPaste={pasteClipboard}
               onImage={images.pick}

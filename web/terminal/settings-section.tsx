@@ -1,7 +1,8 @@
 import "./settings-section.css";
 import type { JSX } from "@solidjs/web";
-import { createSignal, For, onSettled, Show } from "solid-js";
+import { createSignal, For, Show } from "solid-js";
 import { SelectField, TextField } from "../ui/field.tsx";
+import { whileMounted } from "../ui/lifetime.ts";
 import { Panel } from "../ui/panel.tsx";
 import {
   changePreferences,
@@ -21,11 +22,7 @@ const SIZES = Array.from({ length: FONT_SIZES_PX.max - FONT_SIZES_PX.min + 1 }, 
 
 export function TerminalSection(): JSX.Element {
   const [chosen, setChosen] = createSignal(readPreferences());
-  onSettled(() => {
-    const lifetime = new AbortController();
-    onPreferences(() => setChosen(readPreferences()), lifetime.signal);
-    return () => lifetime.abort();
-  });
+  whileMounted((signal) => onPreferences(() => setChosen(readPreferences()), signal));
 
   function select<Name extends "font" | "renderer" | "programCopy">(
     name: Name,

@@ -1,6 +1,7 @@
 import { useLocation, useNavigate } from "@solidjs/router";
-import { type Accessor, createContext, createSignal, onSettled, useContext } from "solid-js";
+import { type Accessor, createContext, createSignal, useContext } from "solid-js";
 import { EnginesContext } from "../engine/engines.ts";
+import { whileMounted } from "../ui/lifetime.ts";
 import { type Shortcut, shortcutOf } from "../ui/shortcuts.ts";
 import { ToastContext } from "../ui/toast.tsx";
 import { sessionsIn } from "./layout.ts";
@@ -69,10 +70,9 @@ export function createCommands(workspace: Workspace): Commands {
       dialog.close();
   }
 
-  onSettled(() => {
+  whileMounted((signal) => {
     // Capturing gets there before the file editor, which has its own use for some of these.
-    addEventListener("keydown", onKeyDown, true);
-    return () => removeEventListener("keydown", onKeyDown, true);
+    addEventListener("keydown", onKeyDown, { capture: true, signal });
   });
 
   return {

@@ -1,11 +1,15 @@
 import { useLocation, useNavigate } from "@solidjs/router";
-import { type Accessor, createContext, createEffect, createMemo, createSignal, onSettled, useContext } from "solid-js";
+import { type Accessor, createContext, createEffect, createMemo, createSignal, useContext } from "solid-js";
 import type { SessionSummary } from "../../src/sessions/model.ts";
 import { EnginesContext } from "../engine/engines.ts";
+import { createMatch } from "../ui/media.ts";
 import { ToastContext } from "../ui/toast.tsx";
 import * as layouts from "./layout.ts";
 import { type Layout, latestOf, MAX_PANES, type Side, sessionsIn, type Tree, tabOf } from "./layout.ts";
 import { loadLayout, saveLayout } from "./stored-layout.ts";
+
+/** The same condition as for the phone's shell in shell.css. */
+const NARROW = "(width < 760px), (pointer: coarse) and (width < 1000px) and (height < 500px)";
 
 /** The open sessions. The address says which one is in use, so links, Back and a reload need nothing more. */
 export type Workspace = {
@@ -39,7 +43,7 @@ export function createWorkspace(): Workspace {
   const route = useLocation();
   const navigate = useNavigate();
   const [layout, setLayout] = createSignal(loadLayout());
-  const narrow = createNarrow();
+  const narrow = createMatch(NARROW);
   const current = createMemo(() => /^\/t\/([^/]+)\/?$/.exec(route.pathname)?.[1]);
   const tab = createMemo(() => tabOf(layout(), current()));
   const shown = createMemo(() => (tab() && narrow() ? current() : tab()));
@@ -122,16 +126,4 @@ export function createWorkspace(): Workspace {
 export function focusTerminal(): void {
   if (matchMedia("(pointer: fine)").matches)
     document.querySelector<HTMLElement>(".pane.current .xterm textarea")?.focus();
-}
-
-/** The same condition as for the phone's shell in shell.css. */
-function createNarrow(): Accessor<boolean> {
-  const query = matchMedia("(width < 760px), (pointer: coarse) and (width < 1000px) and (height < 500px)");
-  const [narrow, setNarrow] = createSignal(query.matches);
-  onSettled(() => {
-    const update = (): void => void setNarrow(query.matches);
-    query.addEventListener("change", update);
-    return () => query.removeEventListener("change", update);
-  });
-  return narrow;
 }
