@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import {
   alertSays,
   heading,
@@ -12,21 +12,16 @@ import {
   terminalIsLive,
   terminalShows,
   useBrowser,
+  useEngine,
 } from "../support/browser.ts";
 import { loggedIn, PASSWORD, withToken } from "../support/credentials.ts";
-import { startEngine, type TestEngine } from "../support/engine.ts";
+import { startEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
 import { MockCore } from "../support/mock-core.ts";
 
 const newPage = useBrowser();
-let engine: TestEngine;
-let id: string;
-
-beforeAll(async () => {
-  engine = await startEngine();
-  id = await engine.api.shell({ name: "build" });
-});
-afterAll(() => engine.dispose());
+const engine = await useEngine();
+const id = await engine.api.shell({ name: "build" });
 
 const sections = (page) => page.getByRole("navigation", { name: "Settings" }).getByRole("link").allTextContents();
 

@@ -1,6 +1,6 @@
 import { afterAll, beforeEach, expect, test } from "bun:test";
 import { startAssistant, typing } from "../support/assistant.ts";
-import { alertSays, heading, PHONE, REFUSALS, signIn, useBrowser } from "../support/browser.ts";
+import { alertSays, button, heading, PHONE, REFUSALS, signIn, useBrowser } from "../support/browser.ts";
 import { eventually } from "../support/eventually.ts";
 import { furnishRoom } from "../support/room.ts";
 import { joined, noise, SpeechServer, silence } from "../support/speech.ts";
@@ -26,7 +26,6 @@ beforeEach(() => {
 });
 afterAll(() => Promise.all([dispose(), speech.stop()]));
 
-const button = (page, name) => page.getByRole("button", { name, exact: true });
 const shows = (page, text) => page.locator(".thread").getByText(text).first().waitFor();
 const stands = (page, text) => page.locator(".voice-panel").getByRole("status").getByText(text).waitFor();
 const talk = (page) => button(page, "Tap or hold to talk");

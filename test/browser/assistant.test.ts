@@ -1,6 +1,6 @@
 import { afterAll, beforeEach, expect, test } from "bun:test";
 import { startAssistant, typing } from "../support/assistant.ts";
-import { alertSays, heading, PHONE, signIn, useBrowser } from "../support/browser.ts";
+import { alertSays, button, heading, PHONE, signIn, useBrowser } from "../support/browser.ts";
 import { startEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
 import { MockCore } from "../support/mock-core.ts";
@@ -15,7 +15,6 @@ afterAll(dispose);
 const HTML = `<img src="/planted.png" onerror="document.title='ran'"><script>document.title='ran'</script>`;
 
 const box = (page) => page.getByLabel("Message", { exact: true });
-const button = (page, name) => page.getByRole("button", { name, exact: true });
 const card = (page) => page.getByRole("article", { name: "Approval" });
 const shows = (page, text) => page.locator(".thread").getByText(text).first().waitFor();
 const boxHolds = (page, text) => eventually(async () => expect(await box(page).inputValue()).toBe(text));

@@ -1,12 +1,10 @@
-import { afterAll, expect, test } from "bun:test";
-import { heading, signIn, submitForm, useBrowser } from "../support/browser.ts";
+import { expect, test } from "bun:test";
+import { heading, signIn, submitForm, useBrowser, useEngine } from "../support/browser.ts";
 import { loggedIn } from "../support/credentials.ts";
-import { startEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
 
 const newPage = useBrowser();
-const engine = await startEngine();
-afterAll(() => engine.dispose());
+const engine = await useEngine();
 
 test("the audit log is paged and filtered, and a filter survives a reload", async () => {
   const reader = await loggedIn(engine, "reader", ["read"]);

@@ -1,12 +1,10 @@
-import { afterAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { confirm, signIn, useBrowser } from "../support/browser.ts";
-import { startEngine } from "../support/engine.ts";
+import { confirm, signIn, useBrowser, useEngine } from "../support/browser.ts";
 import { git, repositoryWith, writeFiles } from "../support/repositories.ts";
 
 const newPage = useBrowser();
-const engine = await startEngine();
-afterAll(() => engine.dispose());
+const engine = await useEngine();
 
 async function changesOf(repo) {
   const page = await newPage();

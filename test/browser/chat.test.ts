@@ -3,6 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   alertSays,
+  button,
   choose,
   confirm,
   heading,
@@ -38,7 +39,6 @@ async function open(path, options = {}) {
 }
 
 const box = (page) => page.getByLabel("Message", { exact: true });
-const button = (page, name) => page.getByRole("button", { name, exact: true });
 const shows = (page, text) => page.locator(".thread").getByText(text).first().waitFor();
 const replied = (page, text) => page.locator(".markdown", { hasText: text }).waitFor();
 const call = (page, state, text) => page.locator("details", { hasText: text, has: page.getByTitle(state) });

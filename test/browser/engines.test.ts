@@ -6,6 +6,7 @@ import {
   choose,
   confirm,
   DESKTOP,
+  goTo,
   heading,
   OUTAGE_ERRORS,
   PHONE,
@@ -43,10 +44,9 @@ const any = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => s
 const card = (page, name) => page.getByRole("article", { name, exact: true });
 const tile = (page, name) => page.locator(".tile", { has: page.getByRole("link", { name, exact: true }) });
 const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
-const visit = (page, route) => page.evaluate((hash) => location.assign(hash), `#${route}`);
 
 async function add(page, Address, Name = "") {
-  await visit(page, "/engines");
+  await goTo(page, "/engines");
   await press(page, "Add engine");
   await submitForm(page, { Address, Name });
 }
@@ -79,14 +79,14 @@ test("two engines share an Inbox and a board, and each gets only its own answers
   await submitForm(page, { Username: "sam", Password: PASSWORD });
   await page.locator("li", { hasText: "<b>build</b>" }).getByText("Connected").waitFor();
 
-  await visit(page, "/");
+  await goTo(page, "/");
   await card(page, "docs").getByText("laptop").waitFor();
   await card(page, "release").getByText("<b>build</b>").waitFor();
   expect(await page.title()).toStartWith("(2) ");
   await press(card(page, "release"), "Yes");
   await eventually(() => expect([here.chosen(), there.chosen()]).toEqual([[], ["Yes"]]));
 
-  await visit(page, "/oversight");
+  await goTo(page, "/oversight");
   await tile(page, "docs").getByText("laptop").waitFor();
   await choose(page, "release", "Rename");
   await submitForm(page, { Name: "ship" });
@@ -122,7 +122,7 @@ test("two engines share an Inbox and a board, and each gets only its own answers
 
   // One path on two machines is two repositories, with a draft each.
   const message = page.getByLabel("Commit message");
-  const changesOn = ({ url }) => visit(page, `/git/changes?${new URLSearchParams({ repo: "app", on: `${url}/` })}`);
+  const changesOn = ({ url }) => goTo(page, `/git/changes?${new URLSearchParams({ repo: "app", on: `${url}/` })}`);
   const drafts = () => page.evaluate(() => Object.keys(sessionStorage).filter((key) => key.includes("vogt.draft")));
   await changesOn(build);
   await message.fill("Only for build");
@@ -132,11 +132,11 @@ test("two engines share an Inbox and a board, and each gets only its own answers
   expect(await drafts()).toHaveLength(1);
 
   const login = await page.evaluate((url) => localStorage.getItem(`vogt.token:${url}/`), build.url);
-  await visit(page, "/engines");
+  await goTo(page, "/engines");
   await choose(page, "<b>build</b>", "Remove…");
   await confirm(page, "Remove");
   await eventually(async () => expect(await build.api.as(login).refusal("GET", "/api/status")).toStartWith("401"));
-  await visit(page, "/");
+  await goTo(page, "/");
   await card(page, "docs").waitFor();
   expect(await page.locator(".machine-chip").count()).toBe(0);
   expect(await drafts()).toEqual([]);
@@ -161,7 +161,7 @@ test("on a phone, an engine that is older, newer, away or signed out leaves the 
     text.replaceAll('"kind":"approval"', '"kind":"vote"').replace(/"awaiting-approval"/g, '"voting"');
   await add(page, `${buildProxy.url}/#token=${person.token}`, "build");
   await page.locator("li", { hasText: "build" }).getByText("Connected").waitFor();
-  await visit(page, "/");
+  await goTo(page, "/");
   await page.getByText("No open questions").waitFor();
   await there.ask("make release");
   await card(page, "release").getByText("Needs you").waitFor();

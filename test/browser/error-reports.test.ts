@@ -1,16 +1,10 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
-import { signIn, useBrowser } from "../support/browser.ts";
+import { expect, test } from "bun:test";
+import { signIn, useBrowser, useEngine } from "../support/browser.ts";
 import { withToken } from "../support/credentials.ts";
-import { startEngine, type TestEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
 
 const newPage = useBrowser();
-let engine: TestEngine;
-
-beforeAll(async () => {
-  engine = await startEngine();
-});
-afterAll(() => engine.dispose());
+const engine = await useEngine();
 
 const reports = () => engine.logs.filter(({ event }) => event === "client.error");
 

@@ -1,8 +1,9 @@
-import { afterAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   alertSays,
+  button,
   choose,
   confirm,
   heading,
@@ -11,24 +12,23 @@ import {
   submitForm,
   terminalIsLive,
   useBrowser,
+  useEngine,
 } from "../support/browser.ts";
-import { ROOT, startEngine } from "../support/engine.ts";
+import { ROOT } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
 
 const newPage = useBrowser();
-const engine = await startEngine({
+const engine = await useEngine({
   prepare({ home, env }) {
     env.ENGINE_WORKSPACE_ROOT = join(home, "it's work");
     mkdirSync(join(env.ENGINE_WORKSPACE_ROOT, "app/src"), { recursive: true });
   },
 });
-afterAll(() => engine.dispose());
 
 const PNG = readFileSync(join(ROOT, "web/public/icon-192.png"));
 const onDisk = (path) => join(engine.env.ENGINE_WORKSPACE_ROOT, path);
 const holds = (path, text) => eventually(() => expect(readFileSync(onDisk(path), "utf8")).toBe(text));
 const editor = (page) => page.getByRole("textbox", { name: "Contents", exact: true });
-const button = (page, name) => page.getByRole("button", { name, exact: true });
 const link = (page, name) => page.getByRole("link", { name });
 
 async function pick(page, open, name, buffer) {

@@ -1,9 +1,10 @@
-import { afterAll, afterEach, expect, test } from "bun:test";
+import { afterEach, expect, test } from "bun:test";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { AUTOPILOT_ENDING } from "../../src/sessions/brief.ts";
 import {
   alertSays,
+  button,
   choose,
   confirm,
   heading,
@@ -13,14 +14,14 @@ import {
   terminalIsLive,
   terminalShows,
   useBrowser,
+  useEngine,
 } from "../support/browser.ts";
-import { startEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
 import { installOutlineAgent, launchOutlineAgent } from "../support/outline-agent.ts";
 import { linkTranscript, replyLine } from "../support/transcripts.ts";
 
 const newPage = useBrowser();
-const engine = await startEngine({
+const engine = await useEngine({
   prepare: installOutlineAgent,
   env: {
     ENGINE_RESOURCES_TICK_SECS: "1",
@@ -31,12 +32,8 @@ const engine = await startEngine({
   },
 });
 const { api } = engine;
-afterEach(async () => {
-  for (const { id } of await api.get("/api/sessions")) await api.delete(`/api/sessions/${id}`);
-});
-afterAll(() => engine.dispose());
+afterEach(() => api.removeSessions());
 
-const button = (within, name) => within.getByRole("button", { name, exact: true });
 const asleep = (page) => page.getByRole("region", { name: "Hibernation" });
 
 test("a sleeping terminal keeps its screen, leaves the engine alone, and comes back whoever wakes it", async () => {

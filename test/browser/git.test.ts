@@ -1,15 +1,13 @@
-import { afterAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { choose, confirm, DESKTOP, PHONE, signIn, terminalShows, useBrowser } from "../support/browser.ts";
-import { startEngine } from "../support/engine.ts";
+import { choose, confirm, DESKTOP, PHONE, signIn, terminalShows, useBrowser, useEngine } from "../support/browser.ts";
 import { eventually } from "../support/eventually.ts";
 import { installOutlineAgent } from "../support/outline-agent.ts";
 import { git, repositoryWith, writeFiles } from "../support/repositories.ts";
 
 const newPage = useBrowser();
-const engine = await startEngine({ prepare: installOutlineAgent });
-afterAll(() => engine.dispose());
+const engine = await useEngine({ prepare: installOutlineAgent });
 
 const cart = (total) => `export function total(items) {\n  return ${total};\n}\n`;
 const shop = repositoryWith(join(engine.workspace, "shop"), { "src/cart.js": cart("0") });

@@ -1,13 +1,22 @@
 import { Database } from "bun:sqlite";
-import { afterAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { choose, confirm, DESKTOP, heading, PHONE, signIn, terminalShows, useBrowser } from "../support/browser.ts";
-import { startEngine } from "../support/engine.ts";
+import {
+  choose,
+  confirm,
+  DESKTOP,
+  heading,
+  PHONE,
+  signIn,
+  terminalShows,
+  useBrowser,
+  useEngine,
+} from "../support/browser.ts";
 import { eventually } from "../support/eventually.ts";
 
 const newPage = useBrowser();
-const engine = await startEngine({
+const engine = await useEngine({
   prepare({ home, env }) {
     writeFileSync(join(home, "codex"), '#!/bin/sh\necho "given: $*" | grep -o "resume\\|talk-1"; read _\n', {
       mode: 0o755,
@@ -15,7 +24,6 @@ const engine = await startEngine({
     env.ENGINE_SESSION_TEMPLATES = JSON.stringify([{ name: "Agent", command: [join(home, "codex")] }]);
   },
 });
-afterAll(() => engine.dispose());
 const { api } = engine;
 
 test.each([

@@ -1,6 +1,7 @@
-import { afterAll, afterEach, beforeAll, describe, expect, test } from "bun:test";
+import { afterEach, describe, expect, test } from "bun:test";
 import {
   alertSays,
+  button,
   heading,
   OUTAGE_ERRORS,
   openTerminal,
@@ -8,25 +9,17 @@ import {
   signIn,
   terminalIsLive,
   useBrowser,
+  useEngine,
 } from "../support/browser.ts";
 import { withToken } from "../support/credentials.ts";
-import { startEngine, type TestEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
 import { startOutlineAgent } from "../support/outline-agent.ts";
 
 const newPage = useBrowser();
-let engine: TestEngine;
-
-beforeAll(async () => {
-  engine = await startEngine();
-});
-afterEach(async () => {
-  for (const { id } of await engine.api.get("/api/sessions")) await engine.api.delete(`/api/sessions/${id}`);
-});
-afterAll(() => engine.dispose());
+const engine = await useEngine();
+afterEach(() => engine.api.removeSessions());
 
 const card = (page, name) => page.getByRole("article", { name, exact: true });
-const button = (within, name) => within.getByRole("button", { name, exact: true });
 const linesOf = (within) => within.locator("pre > div").allTextContents();
 
 async function open(options = {}, path = "/") {

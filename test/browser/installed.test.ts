@@ -1,14 +1,20 @@
-import { afterAll, expect, test } from "bun:test";
-import { alertSays, heading, OUTAGE_ERRORS, PHONE, signIn, terminalIsLive, useBrowser } from "../support/browser.ts";
-import { startEngine } from "../support/engine.ts";
+import { expect, test } from "bun:test";
+import {
+  alertSays,
+  goTo,
+  heading,
+  OUTAGE_ERRORS,
+  PHONE,
+  signIn,
+  terminalIsLive,
+  useBrowser,
+  useEngine,
+} from "../support/browser.ts";
 import { eventually } from "../support/eventually.ts";
 import { WebProxy } from "../support/web-proxy.ts";
 
 const newPage = useBrowser();
-const engine = await startEngine();
-afterAll(() => engine.dispose());
-
-const visit = (page, route) => page.evaluate((hash) => location.assign(hash), `#${route}`);
+const engine = await useEngine();
 
 /** The addresses in each of the worker's caches. */
 const kept = (page): Promise<string[][]> =>
@@ -32,7 +38,7 @@ test("under a sub-path on a phone, the app opens with its engine away, says why,
   expect(files).toEqual([...new Set(files)]);
   expect(files.join()).not.toContain("-page-");
 
-  await visit(page, "/sessions");
+  await goTo(page, "/sessions");
   await heading(page, "Sessions");
   await engine.crash("SIGTERM");
   await alertSays(page, "The engine is restarting or stopping");
@@ -53,7 +59,7 @@ test("under a sub-path on a phone, the app opens with its engine away, says why,
   proxy.fromEngine = (text) => text.replace(/\b(index|chat-page)-([\w-]{8}\.js)/g, "$1-next-$2");
   proxy.toEngine = (path) =>
     /\/(index|chat-page)-[\w-]{8}\.js/.test(path) ? "/assets/gone" : path.replace("-next-", "-");
-  await visit(page, "/chat");
+  await goTo(page, "/chat");
   await heading(page, "This page needs the new version");
   expect((await kept(page)).join()).not.toContain("lapsed.js");
   await page.getByRole("button", { name: "Reload" }).tap();

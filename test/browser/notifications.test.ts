@@ -1,4 +1,4 @@
-import { afterAll, afterEach, expect, test } from "bun:test";
+import { afterEach, expect, test } from "bun:test";
 import {
   alertSays,
   choose,
@@ -12,6 +12,7 @@ import {
   signOut,
   submitForm,
   useBrowser,
+  useEngine,
 } from "../support/browser.ts";
 import { startEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
@@ -20,14 +21,13 @@ import { PushService, WebhookReceiver } from "../support/push-service.ts";
 
 const newPage = useBrowser({ whole: true });
 const PUSH_SETTINGS = { ENGINE_PUSH_ALLOW_INSECURE_ENDPOINTS: "true", ENGINE_PUSH_SETTLE_MS: "20" };
-const engine = await startEngine({ env: PUSH_SETTINGS });
+const engine = await useEngine({ env: PUSH_SETTINGS });
 const { api } = engine;
 const list = () => api.get("/api/push/list");
 
 afterEach(async () => {
   for (const { id } of await list()) await api.post("/api/push/unsubscribe", { id });
 });
-afterAll(() => engine.dispose());
 
 /** Chromium would ask Google for an endpoint, so the loopback service's is handed out in its place. */
 function useLoopbackService({ endpoint, p256dh, auth }) {

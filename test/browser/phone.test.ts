@@ -1,5 +1,6 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import {
+  button,
   openTerminal,
   PHONE,
   signIn,
@@ -7,18 +8,13 @@ import {
   terminalRows,
   terminalShows,
   useBrowser,
+  useEngine,
 } from "../support/browser.ts";
-import { startEngine, type TestEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
 import { fingersOn, placeOf } from "../support/touch.ts";
 
 const newPage = useBrowser();
-let engine: TestEngine;
-
-beforeAll(async () => {
-  engine = await startEngine();
-});
-afterAll(() => engine.dispose());
+const engine = await useEngine();
 
 async function watch(id, device = undefined, page = undefined) {
   page ??= await newPage({ device });
@@ -62,8 +58,6 @@ test("a phone that looks leaves the desktop's size alone, until it asks for its 
   await desktop.setViewportSize({ width: 1000, height: 900 });
   await eventually(async () => expect((await size()).cols).toBeWithin(80, 100));
 });
-
-const button = (phone, name) => phone.getByRole("button", { name, exact: true });
 
 test("the key bar types what agents need, and its modifiers hold for one key or until they are released", async () => {
   const recorder = await engine.recorder({ args: ["--print", "ready", "--reply", "\x1b[?1happlication"] });

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
@@ -9,17 +9,12 @@ import {
   terminalRows,
   terminalShows,
   useBrowser,
+  useEngine,
 } from "../support/browser.ts";
-import { startEngine, type TestEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
 
 const newPage = useBrowser();
-let engine: TestEngine;
-
-beforeAll(async () => {
-  engine = await startEngine();
-});
-afterAll(() => engine.dispose());
+const engine = await useEngine();
 
 /** Opens the terminal, and notes whether each snapshot redraws the screen or carries on. */
 async function watch(id) {

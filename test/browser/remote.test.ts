@@ -1,15 +1,14 @@
-import { afterAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { DESKTOP, signIn, terminalIsLive, terminalShows, useBrowser } from "../support/browser.ts";
-import { startEngine } from "../support/engine.ts";
+import { DESKTOP, signIn, terminalIsLive, terminalShows, useBrowser, useEngine } from "../support/browser.ts";
 import { certificateIn, startNginx } from "../support/nginx.ts";
 
 const PUBLIC_URL = "https://dev.example.com/tools/vogt";
 
 const newPage = useBrowser();
 let site: ReturnType<typeof certificateIn>;
-const engine = await startEngine({
+const engine = await useEngine({
   env: { ENGINE_PUBLIC_URL: `${PUBLIC_URL}/`, ENGINE_TLS_BIND: "127.0.0.1:0" },
   prepare({ home, env }) {
     site = certificateIn(home);
@@ -20,7 +19,6 @@ const engine = await startEngine({
 });
 const { api } = engine;
 const { tls_url } = await engine.printed.until(() => engine.logs.find(({ event }) => event === "engine.start"));
-afterAll(() => engine.dispose());
 
 /** The page, its event stream, a socket, a wait and a large upload. */
 async function workThrough(url: string, ca: string) {

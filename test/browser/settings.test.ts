@@ -1,5 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
-import type { Api } from "../support/api.ts";
+import { expect, test } from "bun:test";
 import {
   alertSays,
   choose,
@@ -11,21 +10,16 @@ import {
   signIn,
   submitForm,
   useBrowser,
+  useEngine,
 } from "../support/browser.ts";
 import { loggedIn, PASSWORD } from "../support/credentials.ts";
-import { startEngine, type TestEngine } from "../support/engine.ts";
 
 const newPage = useBrowser();
 const NEW_PASSWORD = "another long password";
 const DAY_MS = 86_400_000;
-let engine: TestEngine;
-let admin: Api;
 
-beforeAll(async () => {
-  engine = await startEngine();
-  admin = await loggedIn(engine, "admin", ["admin"]);
-});
-afterAll(() => engine.dispose());
+const engine = await useEngine();
+const admin = await loggedIn(engine, "admin", ["admin"]);
 
 async function openSection(who, title, options = {}) {
   const page = await newPage({ expectedErrors: new RegExp(`${REFUSALS.source}|${OUTAGE_ERRORS.source}`), ...options });

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import {
   alertSays,
   choose,
@@ -13,17 +13,12 @@ import {
   terminalIsLive,
   terminalShows,
   useBrowser,
+  useEngine,
 } from "../support/browser.ts";
-import { startEngine, type TestEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
 
 const newPage = useBrowser();
-let engine: TestEngine;
-
-beforeAll(async () => {
-  engine = await startEngine();
-});
-afterAll(() => engine.dispose());
+const engine = await useEngine();
 
 async function share(id, body = {}) {
   return `${engine.url}/${(await engine.api.post(`/api/sessions/${id}/links`, body)).url}`;

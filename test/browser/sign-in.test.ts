@@ -1,5 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
-import type { Api } from "../support/api.ts";
+import { expect, test } from "bun:test";
 import {
   alertSays,
   heading,
@@ -11,22 +10,18 @@ import {
   submitForm,
   terminalIsLive,
   useBrowser,
+  useEngine,
 } from "../support/browser.ts";
 import { loggedIn, PASSWORD, withToken } from "../support/credentials.ts";
-import { startEngine, type TestEngine } from "../support/engine.ts";
+import { startEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
 
 const newPage = useBrowser();
 const OUTAGES_AND_REFUSALS = new RegExp(`${OUTAGE_ERRORS.source}|${REFUSALS.source}`);
 const ODD_TOKEN = "a+token/with=odd&characters";
-let engine: TestEngine;
-let admin: Api;
 
-beforeAll(async () => {
-  engine = await startEngine({ env: { ENGINE_TOKEN: ODD_TOKEN } });
-  admin = await loggedIn({ api: engine.api.as(ODD_TOKEN) }, "admin", ["admin"]);
-});
-afterAll(() => engine.dispose());
+const engine = await useEngine({ env: { ENGINE_TOKEN: ODD_TOKEN } });
+const admin = await loggedIn({ api: engine.api.as(ODD_TOKEN) }, "admin", ["admin"]);
 
 test("a link signs in, leaves no token in the address, and lasts until sign-out in any tab", async () => {
   const page = await newPage();

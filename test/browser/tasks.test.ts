@@ -1,19 +1,25 @@
-import { afterAll, afterEach, beforeAll, expect, test } from "bun:test";
+import { afterEach, expect, test } from "bun:test";
 import { join } from "node:path";
-import { choose, confirm, DESKTOP, heading, PHONE, REFUSALS, signIn, useBrowser } from "../support/browser.ts";
+import {
+  button,
+  choose,
+  confirm,
+  DESKTOP,
+  heading,
+  PHONE,
+  REFUSALS,
+  signIn,
+  useBrowser,
+  useEngine,
+} from "../support/browser.ts";
 import { withToken } from "../support/credentials.ts";
-import { startEngine, type TestEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
 import { installOutlineAgent } from "../support/outline-agent.ts";
 import { repositoryWith } from "../support/repositories.ts";
 
 const newPage = useBrowser();
-let engine: TestEngine;
-
-beforeAll(async () => {
-  engine = await startEngine({ prepare: installOutlineAgent });
-  repositoryWith(join(engine.workspace, "shop"), { "prices.txt": "10\n" });
-});
+const engine = await useEngine({ prepare: installOutlineAgent });
+repositoryWith(join(engine.workspace, "shop"), { "prices.txt": "10\n" });
 afterEach(async () => {
   for (const { id, runs } of await engine.api.get("/api/agent-tasks")) {
     for (const run of runs.filter(({ status }) => status === "running"))
@@ -21,7 +27,6 @@ afterEach(async () => {
     await engine.api.delete(`/api/agent-tasks/${id}`);
   }
 });
-afterAll(() => engine.dispose());
 
 const DEVICES = [
   ["a desktop", DESKTOP],
@@ -36,7 +41,6 @@ const GATE = {
 };
 const ECHOES = ["bash", "-c", 'while read -p "> " line; do echo "VOGT_NOTIFY: heard $line"; done'];
 
-const button = (within, name) => within.getByRole("button", { name, exact: true });
 const link = (within, name) => within.getByRole("link", { name, exact: true });
 const field = (within, label) => within.getByLabel(label, { exact: true });
 const run = (page, number) => page.getByRole("article", { name: `Run ${number}`, exact: true });

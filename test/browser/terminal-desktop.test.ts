@@ -1,18 +1,20 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { openTerminal, signIn, terminalIsLive, terminalShows, useBrowser } from "../support/browser.ts";
-import { startEngine, type TestEngine } from "../support/engine.ts";
+import {
+  goTo,
+  openTerminal,
+  signIn,
+  terminalIsLive,
+  terminalShows,
+  useBrowser,
+  useEngine,
+} from "../support/browser.ts";
 import { eventually } from "../support/eventually.ts";
 import { placeOf } from "../support/touch.ts";
 
 const newPage = useBrowser();
-let engine: TestEngine;
-
-beforeAll(async () => {
-  engine = await startEngine();
-});
-afterAll(() => engine.dispose());
+const engine = await useEngine();
 
 async function watch(id, page = undefined) {
   page ??= await newPage();
@@ -23,7 +25,6 @@ async function watch(id, page = undefined) {
 }
 
 const clipboard = (page) => page.evaluate(() => navigator.clipboard.readText());
-const goTo = (page, path) => page.evaluate((hash) => location.assign(hash), `#${path}`);
 
 test("find in the scrollback, copy, and follow addresses and paths", async () => {
   mkdirSync(join(engine.workspace, "src"));

@@ -1,17 +1,19 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { openTerminal, signIn, terminalIsLive, terminalRows, terminalShows, useBrowser } from "../support/browser.ts";
-import { startEngine, type TestEngine } from "../support/engine.ts";
+import {
+  openTerminal,
+  signIn,
+  terminalIsLive,
+  terminalRows,
+  terminalShows,
+  useBrowser,
+  useEngine,
+} from "../support/browser.ts";
 import { eventually } from "../support/eventually.ts";
 
 const newPage = useBrowser();
-let engine: TestEngine;
-
-beforeAll(async () => {
-  engine = await startEngine();
-});
-afterAll(() => engine.dispose());
+const engine = await useEngine();
 
 async function watch(id, page = undefined) {
   page ??= await newPage();

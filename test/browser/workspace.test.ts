@@ -22,9 +22,7 @@ const cleanUp: TestEngine[] = [];
 beforeAll(async () => {
   engine = await startEngine();
 });
-afterEach(async () => {
-  for (const { id } of await engine.api.get("/api/sessions")) await engine.api.delete(`/api/sessions/${id}`);
-});
+afterEach(() => engine.api.removeSessions());
 afterAll(() => Promise.all([engine, ...cleanUp].map((each) => each.dispose())));
 
 const STORED = "vogt.workspace:/";

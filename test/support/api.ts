@@ -50,6 +50,10 @@ export class Api {
     return this.start({ command: ["bash", "-c", script], ...spec });
   }
 
+  async removeSessions() {
+    for (const { id } of await this.get("/api/sessions")) await this.delete(`/api/sessions/${id}`);
+  }
+
   /** Starts an interactive bash and waits for its prompt, `$ `. */
   async shell(spec: { env?: string[][] } & Record<string, unknown> = {}) {
     const env = [["PS1", "$ "], ...(spec.env ?? [])];

@@ -1,5 +1,6 @@
 import { afterAll, afterEach, beforeAll, expect, setDefaultTimeout } from "bun:test";
-import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
+import { type EngineOptions, startEngine, type TestEngine } from "./engine.ts";
 
 export const DESKTOP: BrowserContextOptions = { viewport: { width: 1440, height: 900 } };
 export const PHONE: BrowserContextOptions = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true };
@@ -53,9 +54,25 @@ export function useBrowser(browserOptions?: BrowserOptions): (options?: PageOpti
   };
 }
 
+/** Gives a test file one engine, which ends with the file. */
+export async function useEngine(options?: EngineOptions): Promise<TestEngine> {
+  const engine = await startEngine(options);
+  afterAll(() => engine.dispose());
+  return engine;
+}
+
 export async function signIn(page: Page, engine: { url: string; token: string }, path = "/"): Promise<void> {
   await page.goto(`${engine.url}/#token=${encodeURIComponent(engine.token)}&next=${path}`);
   await page.locator(".shell h1").waitFor();
+}
+
+/** Follows a route in the page that is open, with no load. */
+export function goTo(page: Page, route: string): Promise<void> {
+  return page.evaluate((hash) => location.assign(hash), `#${route}`);
+}
+
+export function button(within: Page | Locator, name: string): Locator {
+  return within.getByRole("button", { name, exact: true });
 }
 
 export function heading(page: Page, name: string): Promise<void> {
@@ -80,9 +97,9 @@ export async function choose(page: Page, name: string, action: string): Promise<
 
 /** Presses a dialog's button and waits for the dialog to go. */
 export async function confirm(page: Page, action: string): Promise<void> {
-  const button = page.getByRole("dialog").getByRole("button", { name: action, exact: true });
-  await button.click();
-  await button.waitFor({ state: "detached" });
+  const pressed = button(page.getByRole("dialog"), action);
+  await pressed.click();
+  await pressed.waitFor({ state: "detached" });
 }
 
 export async function signOut(page: Page): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Page } from "playwright-core";
-import { signIn } from "./browser.ts";
+import { goTo, signIn } from "./browser.ts";
 import type { furnish } from "./furnishings.ts";
 
 /** What `furnish` made, and an agent that has spent tokens and is asking `question`. */
@@ -67,11 +67,10 @@ export function stopsOf(scene: Scene, mark = ""): Stop[] {
 
 /** By way of no page, so that what the last one showed is not taken for this one's. */
 export async function leaveFor(page: Page, path: string): Promise<void> {
-  const go = (hash: string) => page.evaluate((to) => location.assign(`#${to}`), hash);
   if (await page.locator("dialog[open]").count()) await page.keyboard.press("Escape");
-  await go("/nowhere");
+  await goTo(page, "/nowhere");
   await page.getByText("There is no such page").waitFor();
-  await go(path);
+  await goTo(page, path);
 }
 
 async function visit(page: Page, { path, shows, press }: Stop): Promise<void> {
