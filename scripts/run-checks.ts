@@ -9,8 +9,9 @@ type Tally = { passed: number; failed: number };
 const PATIENT_TEST = "test/patience.test.ts";
 /** These need the real agent CLIs, and `--agents` runs them alone. */
 const AGENT_TESTS = "test/agents/";
-/** `scripts/soak` runs it, for half an hour. */
+/** `scripts/soak` runs these, for many minutes. */
 const CHURN_TEST = "test/soak/churn.test.ts";
+const LONG_FUZZ_TEST = "test/soak/requests.test.ts";
 /** More than the cores, since tests spend much of their time waiting. */
 const WORKERS = navigator.hardwareConcurrency + 1;
 const STATIC_CHECKS = [
@@ -50,6 +51,7 @@ async function runEverythingElse(): Promise<Tally> {
     `--parallel=${WORKERS}`,
     `--path-ignore-patterns=${PATIENT_TEST}`,
     `--path-ignore-patterns=${CHURN_TEST}`,
+    `--path-ignore-patterns=${LONG_FUZZ_TEST}`,
     `--path-ignore-patterns=${AGENT_TESTS}**`,
   );
   const made = (await Bun.file(calls).text()).split("\n");

@@ -6,6 +6,7 @@ import { type Reply, totalUsage, unansweredCalls } from "../llm/messages.ts";
 import type { Config } from "../platform/config/load.ts";
 import { codeOf, messageOf } from "../platform/errors.ts";
 import type { Log } from "../platform/log.ts";
+import { machineFaultOf } from "../platform/machine-faults.ts";
 import { Agent } from "./agent/agent.ts";
 import { projectNotes } from "./agent/instructions.ts";
 import { Narrator, type Publish } from "./agent/narrator.ts";
@@ -135,7 +136,8 @@ export class TurnRun {
       return { status: "failed", error: error.message, isFiltered: error.kind === "filtered" };
     this.parts.log.error({ err: error, turn_id: this.turn.id }, "a turn failed");
     const cause = (error as Error).cause ?? error;
-    return { status: "failed", error: codeOf(cause) ? messageOf(cause) : "an internal error; see the engine's log" };
+    const named = machineFaultOf(error) ?? (codeOf(cause) ? messageOf(cause) : undefined);
+    return { status: "failed", error: named ?? "an internal error; see the engine's log" };
   }
 
   private async conclude(ending: Ending | undefined): Promise<void> {

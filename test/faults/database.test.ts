@@ -1,13 +1,15 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { closeSync, mkdirSync, openSync, writeFileSync, writeSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, readFileSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
-import { startEngine, type TestEngine } from "../support/engine.ts";
+import { loggedIn } from "../support/credentials.ts";
+import { ROOT, startEngine, type TestEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
 import {
   answers,
   diagnosis,
   killChild,
+  lock,
   logged,
   pidsOf,
   readiness,
@@ -16,17 +18,12 @@ import {
   startRefusal,
   startRestarting,
 } from "../support/faults.ts";
+import { makeTask, textsOf } from "../support/tasks.ts";
 
 const LOCKED = "the database is locked by another program; close that program";
 const DAMAGED = "the database is damaged; see docs/reliability.md";
 
 const fileOf = (engine: TestEngine) => join(engine.stateDir, "engine.db");
-
-function lock(engine: TestEngine) {
-  const database = new Database(fileOf(engine));
-  database.run("PRAGMA busy_timeout = 5000; BEGIN IMMEDIATE");
-  return database;
-}
 
 /** Overwrites the first page of a table, or of the file. */
 function damage(engine: TestEngine, table?: string) {
@@ -98,6 +95,40 @@ test.concurrent("damaged: it is named, running and at each start, and without it
   removeDatabase(engine);
   await next.listens();
   await recovers(engine, kept);
+});
+
+test.concurrent("damaged: the manual's steps bring back a backup's records, and keep the sessions", async () => {
+  await using engine = await startEngine();
+  const { api } = engine;
+  const [kept, endsLater, person] = [await api.shell({ name: "kept" }), await api.shell(), await loggedIn(engine, "owner")];
+  const task = await makeTask(api, { script: "echo VOGT_NOTIFY: found" });
+  await task.runToTheEnd();
+  const search = async (word) => (await api.get(`/api/history/search?q=${word}`)).map(({ session_id }) => session_id);
+  expect(await engine.cli(["backup", "vogt.tar.gz"])).toMatchObject({ exitCode: 0 });
+
+  const [newer, forgotten] = [await api.shell(), await api.run("echo needle")];
+  await api.submit(endsLater, "echo last' 'words; exit 7");
+  await Promise.all([api.exited(endsLater), api.exited(forgotten)]);
+  await engine.crash("SIGTERM");
+  damage(engine, "sessions");
+
+  const [, steps] = /^kill <the engine's pid>.*\n([^`]+)/m.exec(readFileSync(join(ROOT, "docs/reliability.md"), "utf8"));
+  const script = `engine=("$@"); vogt-engine() { "\${engine[@]}" "$@"; }\n${steps}`;
+  await Bun.$`bash -ec ${script} bash ${engine.command}`.env(engine.env).quiet();
+  await engine.start();
+
+  expect(await diagnosis(engine)).toBe("0");
+  expect((await person.get("/api/sessions")).filter(({ alive }) => alive).map(({ name }) => name).sort()).toEqual([
+    "kept",
+    expect.stringMatching(/^recovered /),
+  ]);
+  await answers(engine, newer);
+  await recovers(engine, kept);
+  expect((await api.exited(endsLater)).exit_code).toBe(-1);
+  expect(String(await api.output(endsLater))).toContain("last words");
+  await task.run();
+  await eventually(async () => expect((await task.read()).runs.map(textsOf)).toEqual([["found"], ["found"]]));
+  await eventually(async () => expect(await search("needle")).toEqual([forgotten]));
 });
 
 test.concurrent("that is not a database: the start ends with one line, and leaves the file alone", async () => {

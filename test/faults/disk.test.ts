@@ -3,7 +3,9 @@ import { eventually } from "../support/eventually.ts";
 import {
   answers,
   diagnosis,
+  FILL,
   killChild,
+  SMALL_DISK,
   logged,
   pidsOf,
   readiness,
@@ -11,9 +13,6 @@ import {
   startRefusal,
   startWithOwnMounts,
 } from "../support/faults.ts";
-
-const SMALL_DISK = 'mount -t tmpfs -o size=16m,mode=700 small "$1"';
-const FILL = 'cat /dev/zero > "$1/filler" || true';
 
 describe.if(process.platform === "linux")("the state directory", () => {
   test.concurrent("on a full disk: sessions go on, through a restart too, and what happened is stored later", async () => {

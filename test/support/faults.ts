@@ -1,8 +1,12 @@
+import { Database } from "bun:sqlite";
 import { expect } from "bun:test";
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { ENGINE_COMMAND, type EngineOptions, startEngine, type TestEngine } from "./engine.ts";
 import { eventually } from "./eventually.ts";
+
+export const SMALL_DISK = 'mount -t tmpfs -o size=16m,mode=700 small "$1"';
+export const FILL = 'cat /dev/zero > "$1/filler" || true';
 
 /** Runs a program to its end, and gives what it printed. */
 export async function execute(...command: string[]) {
@@ -16,7 +20,7 @@ export async function execute(...command: string[]) {
  * An engine under `serve --restart`, with mounts of its own that outlast its restarts. `shell` runs a script among
  * them, with the state directory as $1; `setUp` is the first.
  */
-export async function startWithOwnMounts(setUp: string) {
+export async function startWithOwnMounts(setUp: string, start = startRestarting) {
   const holder = Bun.spawn(["unshare", "--user", "--map-root-user", "--mount", "sh", "-c", "echo; read _"], {
     stdin: "pipe",
   });
@@ -24,7 +28,7 @@ export async function startWithOwnMounts(setUp: string) {
   const enter = ["nsenter", `--target=${holder.pid}`, "--user", "--mount", "--preserve-credentials"];
   let stateDir = "";
   const shell = (script: string) => execute(...enter, "sh", "-ec", script, "sh", stateDir);
-  const engine = await startRestarting({
+  const engine = await start({
     command: [...enter, ...ENGINE_COMMAND],
     async prepare({ env, home }) {
       stateDir = env.ENGINE_STATE_DIR = join(home, "state");
@@ -95,6 +99,13 @@ export async function recovers(engine: TestEngine, shell: string) {
   await eventually(async () => expect(await readiness(engine)).toBe("200"));
   await answers(engine, shell);
   expect((await engine.api.exited(await engine.api.run("exit 0"))).exit_code).toBe(0);
+}
+
+/** Holds the database's write lock, until a ROLLBACK or its disposal. */
+export function lock({ stateDir }: TestEngine) {
+  const database = new Database(join(stateDir, "engine.db"));
+  database.run("PRAGMA busy_timeout = 5000; BEGIN IMMEDIATE");
+  return database;
 }
 
 export function removeDatabase({ stateDir }: TestEngine) {

@@ -1,14 +1,32 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { SecretStore } from "../../../src/secrets/helper/store.ts";
 import { startAssistant } from "../../support/assistant.ts";
 import { SCRIPTED_CHATS } from "../../support/chats.ts";
 import { SpeechServer } from "../../support/speech.ts";
 
-/** The programs of a fenced engine. Both ignore their arguments; the first prints what it is given. */
-export const [READER, QUITTER] = ["fuzz-reader", "fuzz-quitter"];
+/** The programs of a fenced engine, which ignore their arguments. The first prints what it is given. */
+export const [READER, QUITTER, ASKER] = ["fuzz-reader", "fuzz-quitter", "fuzz-asker"];
+export const SECRET = { var: "FUZZ", project_id: "dev", secret_name: "fuzz" };
 
-/** An engine that finds only the two above and those it needs itself, and whose every outside service is on loopback. */
-export async function startFenced() {
+const [stty, cat, dd, mkdir, cp] = ["stty", "cat", "dd", "mkdir", "cp"].map((name) => Bun.which(name));
+const reading = `${stty} raw -echo; echo reading; exec ${cat}`;
+const PROGRAMS = {
+  [READER]: reading,
+  [QUITTER]: "",
+  // A dialog whose highlight goes down at any key but Enter.
+  [ASKER]: `${stty} raw -echo
+    draw() { printf '\\033[2J\\033[H make\\r\\nDo you want to proceed?\\r\\n%s 1. Yes\\r\\n%s 2. No\\r\\n' "$1" "$2"; }
+    draw ❯ ' '
+    while key=$(${dd} bs=64 count=1 2>/dev/null) && [ \${#key} -gt 1 ]; do draw ' ' ❯; done
+    printf '\\033[2J'; ${reading}`,
+  klaudia: reading,
+  "fuzz-installer": `${mkdir} "$2/bin"; printf %s "$1" > "$2/bin/fuzz.version"; ${cp} "\${0%/*}/fuzz-version" "$2/bin/fuzz"`,
+  "fuzz-version": `exec ${cat} "$0.version"`,
+};
+
+/** An engine that finds only those above and what it needs itself, and whose every outside service is on loopback. */
+export async function startFenced(env = {}) {
   const speech = new SpeechServer();
   const sink = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => Response.json({}) });
   const started = await startAssistant({
@@ -16,17 +34,21 @@ export async function startFenced() {
       ...SCRIPTED_CHATS,
       ...speech.env,
       ENGINE_PUSH_ALLOW_INSECURE_ENDPOINTS: "1",
-      ENGINE_AGENT_CLIS: JSON.stringify([{ tool: "fuzz", installer: [QUITTER] }]),
+      ENGINE_PUSH_SETTLE_MS: "10",
+      ENGINE_CHAT_MAX_PROCESSES: "16",
+      ENGINE_CHAT_MAX_PER_CREATOR: "16",
+      ENGINE_AGENT_CLIS: JSON.stringify([{ tool: "fuzz", installer: ["fuzz-installer"] }]),
       ENGINE_AGENT_AUTH_SECRETS: "FUZZ dev fuzz ondemand,writable",
       ENGINE_AGENT_GRANT_PROJECTS: "dev",
+      ...env,
     },
-    prepare({ home, env }) {
+    prepare({ home, env, stateDir }) {
       const bin = join(home, "bin");
       mkdirSync(bin);
-      for (const name of ["find", "git", "nice", "sh"]) symlinkSync(Bun.which(name), join(bin, name));
-      const stty = `${Bun.which("stty")} raw -echo`;
-      writeFileSync(join(bin, READER), `#!/bin/sh\n${stty}\necho reading\nexec ${Bun.which("cat")}\n`, { mode: 0o700 });
-      writeFileSync(join(bin, QUITTER), "#!/bin/sh\n", { mode: 0o700 });
+      for (const name of ["find", "git", "sh"]) symlinkSync(Bun.which(name), join(bin, name));
+      for (const [name, script] of Object.entries(PROGRAMS))
+        writeFileSync(join(bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o700 });
+      new SecretStore(join(stateDir, "secrets")).write(SECRET, Buffer.from("a value to fetch"));
       Object.assign(env, { PATH: bin, SHELL: join(bin, READER) });
     },
   });

@@ -1,88 +1,81 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { typing } from "../../support/assistant.ts";
 import { TestChat } from "../../support/chats.ts";
-import { loggedIn, PASSWORD, withToken } from "../../support/credentials.ts";
-import { eventually } from "../../support/eventually.ts";
-import { repositoryWith } from "../../support/repositories.ts";
+import { loggedIn, PASSWORD } from "../../support/credentials.ts";
+import { repositoryWith, writeFiles } from "../../support/repositories.ts";
+import { silence, wav } from "../../support/speech.ts";
 import { makeTask, YES_OR_NO } from "../../support/tasks.ts";
-import { running } from "../../support/turns.ts";
-import { QUITTER, READER } from "./fenced-engine.ts";
+import { ASKER, QUITTER, READER, SECRET } from "./fenced-engine.ts";
 
+/** By field name. One with a plus before it is sent even where it is optional. */
 const FIXED = {
-  ...{ "+repo": "repo", cwd: "repo", "+from": "repo/file.txt", "+to": "copy.txt", "+content": "fuzz", base: "HEAD" },
+  ...{ "+repo": "repo", cwd: "repo", "+from": "plain/file.txt", "+to": "copy.txt", "+content": "fuzz", base: "HEAD" },
   ...{ "+text": "fuzz", "+input": "fuzz", "+reason": "fuzz", "+option": 1, options: YES_OR_NO, decision: "deny" },
   ...{ "+minutes": 60, "+times": ["03:00"], "+expression": "0 3 * * *", time_zone: "UTC", expires_in_s: 600 },
   ...{ data: "ZnV6eg==", content_base64: "ZnV6eg==", tool: "fuzz", version: "1.0.0", agent: "claude" },
-  ...{ password: PASSWORD, current_password: PASSWORD, new_password: PASSWORD },
-  ...{ env: [["FUZZ", "1"]], setup: QUITTER, pid: 2 ** 22 + 1, "+allow_shell": true },
+  ...{ password: PASSWORD, current_password: PASSWORD, new_password: PASSWORD, "+title": "fuzz", "+timeout_s": 0 },
+  ...{ env: [["FUZZ", "1"]], setup: QUITTER, pid: 2 ** 22 + 1, "+allow_shell": true, file: wav(silence(200)) },
+  ...SECRET,
 };
 
-/** Makes one of everything, and gives the good values for each route. */
-export async function furnish({ engine, v1, begin, ask, sinkUrl }) {
+export const someName = () => `n${crypto.randomUUID().slice(0, 8)}`;
+
+/** A session that reads, and a client with its broker token. */
+export async function reader({ api, home }, spec = {}) {
+  const file = join(home, someName());
+  const script = `echo $VOGT_ENGINE_BROKER_TOKEN > ${file}; exec ${READER}`;
+  const id = await api.start({ command: ["/bin/sh", "-c", script], cwd: "repo", ...spec });
+  await api.screenShows(id, "reading");
+  return { id, broker: api.as(readFileSync(file, "utf8").trim()) };
+}
+
+/** Makes what requests do not use up, and gives the caller and the good values for each route. */
+export async function furnish(fenced) {
+  const { engine, v1, begin, sinkUrl } = fenced;
   const { api } = engine;
+  rmSync(join(engine.workspace, "repo"), { recursive: true, force: true });
   repositoryWith(join(engine.workspace, "repo"), { "file.txt": "fuzz\n" });
-  const tokenFile = join(engine.home, "token");
-  const script = `echo $VOGT_ENGINE_BROKER_TOKEN > ${tokenFile}; exec ${READER}`;
-  const live = await api.start({ command: ["/bin/sh", "-c", script], cwd: "repo" });
-  const [asking, asleep, ended] = await Promise.all(
-    [READER, READER, QUITTER].map((name) => api.start({ command: [name] })),
-  );
-  await Promise.all([api.screenShows(live, "reading"), api.screenShows(asking, "reading"), api.exited(ended)]);
-  await api.type(asking, "Do you want to proceed?\r\n❯ 1. Yes\r\n  2. No\r\n");
-  await api.post(`/api/sessions/${asleep}/hibernate`, { allow_shell: true });
-  const task = await makeTask(api, {
-    command: [READER],
-    concurrency: 2,
-    gates: [{ question: "Ship it?", options: YES_OR_NO }],
-  });
-  await task.run();
-  const run = await task.latest(({ gates }) => gates?.length);
-  const chat = await TestChat.create(api, { message: "write note.txt fuzz" });
-  const { session, turn } = await begin([running(QUITTER)]);
-  const request = await eventually(async () => (await api.get("/v1/requests")).data[0].id);
-  const idle = await v1.session({ cwd: engine.workspace });
-  const person = await loggedIn(engine, "developer", ["admin"]);
-  const { pending_action: action } = await ask([typing(live, "fuzz")], { by: person });
-  await api.post("/api/auth/users", { username: "other", password: PASSWORD, scopes: ["read"] });
-  const secret = { var: "FUZZ", project_id: "dev", secret_name: "fuzz" };
-  const grant = await api.post("/api/grants", { ...secret, var: "MORE", target: live, reason: "fuzz" });
+  writeFiles(engine.workspace, { "plain/file.txt": "fuzz\n" });
+  const [{ id: live, broker }, asking, ended, person, task, chat, { session, turn }] = await Promise.all([
+    reader(engine),
+    ...[ASKER, QUITTER].map((name) => api.start({ command: [name] })),
+    loggedIn(engine, someName(), ["admin"]),
+    makeTask(api, { name: someName(), command: [READER] }),
+    TestChat.create(api, { message: "fuzz", wait_secs: 60 }),
+    begin([{ text: "Done." }]),
+  ]);
+  await Promise.all([api.question(asking), api.exited(ended), v1.ended(turn)]);
   const ids = {
-    "/api/sessions": [live, live, asking, asleep, ended],
-    "/api/history": [ended, live],
-    "/api/inbox": [(await api.question(asking)).id],
-    "/api/agent-tasks": [task.id],
-    "/api/chats": [chat.id],
-    "/api/turn-sessions": [session.id],
-    "/api/assistant": [action.id],
-    "/api/grants": [grant.id],
-    "/api/links": [(await api.post(`/api/sessions/${live}/links`, {})).id],
-    "/api/auth/users": [(await api.get("/api/auth/users")).find(({ username }) => username === "other").id],
-    "/api/auth/tokens": [(await withToken(api)).tokenId],
-    "/api/push": [(await api.post("/api/push/subscribe", { kind: "webhook", url: sinkUrl })).id],
+    history: [ended, live],
+    "task[s_]": [task.id],
+    chats: [chat.id],
+    "turn-sessions": [session.id],
+    push: [(await api.post("/api/push/subscribe", { kind: "webhook", url: sinkUrl })).id],
+    "": [live, live, asking, ended],
   };
   const single = {
-    ...secret,
     ...FIXED,
-    ...{ turnId: turn.id, requestId: request, run_id: run.id, gate_id: run.gates[0].id, grant_id: grant.id },
-    ...{ approval_id: (await chat.card()).id, target: live, session: live, ids: [live], task: task.id },
+    ...{ turnId: turn.id, sessionId: session.id, "+target": live, session: live, ids: [live], task: task.id },
     ...{ "+url": sinkUrl, endpoint: sinkUrl, engine_url: sinkUrl, app_url: sinkUrl },
   };
   const common = Object.fromEntries(Object.entries(single).map(([name, value]) => [name, [value]]));
-  const broker = api.as(readFileSync(tokenFile, "utf8").trim());
-  return (path: string) => ({
-    caller: path.startsWith("/api/agent-auth")
-      ? broker
-      : /^\/v1|turn-sessions|api\/grants$|logout/.test(path)
-        ? api
-        : person,
+  const settingsFor = (name: string) => ({
+    caller: name.includes("/agent-auth") ? broker : /\/v1|turn-sessions|logout/.test(name) ? api : person,
     known: {
       ...common,
-      sessionId: [idle.id, idle.id, session.id],
-      id: Object.entries(ids).find(([prefix]) => path.startsWith(prefix))?.[1] ?? [live],
-      "+command": path.startsWith("/api/agent-auth") ? undefined : [[path.includes("gui") ? QUITTER : READER]],
-      "+path": path.includes("git") ? ["file.txt"] : /dir|tree|search/.test(path) ? ["repo"] : ["repo/file.txt"],
-      model: path.startsWith("/v1") ? ["scripted"] : ["small"],
+      "+id": Object.entries(ids).find(([names]) => new RegExp(names).test(name))[1],
+      "+command": name.includes("/agent-auth") ? undefined : [[name.includes("gui") ? QUITTER : READER]],
+      "+path": name.includes("git") ? ["file.txt"] : /dir|tree|search/.test(name) ? ["plain"] : ["plain/file.txt"],
+      model: name.includes("/v1") ? ["scripted"] : ["small"],
     },
   });
+  return { ...fenced, api, person, live, settingsFor };
+}
+
+/** Ends what a round of requests has left running. */
+export async function clearOut({ engine: { api } }) {
+  for (const { id } of await api.get("/api/agent-tasks")) await api.delete(`/api/agent-tasks/${id}`);
+  for (const { id } of await api.get("/api/sessions")) await api.fetch("DELETE", `/api/sessions/${id}`);
+  for (const { id } of await api.get("/api/chats")) await api.post(`/api/chats/${id}/archive`, { archived: true });
+  for (const { id } of await api.get("/api/push/list")) await api.post("/api/push/unsubscribe", { id });
 }

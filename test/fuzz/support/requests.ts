@@ -39,13 +39,17 @@ function placesIn(schema, keys = []) {
 
 function goodValue(schema, name, known: Known, choice: number) {
   const choose = (options) => options[choice % options.length];
+  const given = known[`+${name}`] ?? known[name];
+  const choices = schema.enum ?? schema.anyOf?.map((each) => each.const);
+  // The plain good request has the known one of several choices, where there is one.
+  if (choice === 0 && given && choices?.includes(given[0])) return given[0];
+  if (schema.enum) return choose(schema.enum);
   if (schema.anyOf) return goodValue(choose(schema.anyOf), name, known, choice);
   if ("const" in schema) return schema.const;
   if (schema.properties) {
     const names = Object.keys(schema.properties).filter((key) => schema.required?.includes(key) || known[`+${key}`]);
     return Object.fromEntries(names.map((key) => [key, goodValue(schema.properties[key], key, known, choice)]));
   }
-  const given = known[`+${name}`] ?? known[name];
   if (given) return structuredClone(choose(given));
   if (schema.items)
     return Array.from({ length: schema.minItems || 1 }, () => goodValue(schema.items, "", known, choice));
@@ -76,8 +80,8 @@ function withValue(holder, schema, [key, ...rest], value, good) {
 const textOf = (value) => (typeof value === "string" ? value : jsonOf(value));
 const encoded = (value) => encodeURIComponent(textOf(value).toWellFormed().slice(0, 5000));
 
-/** A name with a plus before it in `known` is sent even where it is optional. */
-export function requestsFor(template: string, operation, known: Known) {
+/** `build` makes a request of a plan; that of `{}` is good. A name with a plus in `known` is sent even if optional. */
+export function requestsFor(template: string, operation) {
   const schema = schemaOf(operation);
   const places = placesIn(schema).filter(({ keys }) => keys.length > 1 || keys[0] === "body");
   // Most bad ids stop at the door, so they get a third of the turns of the other places.
@@ -99,7 +103,7 @@ export function requestsFor(template: string, operation, known: Known) {
     rawBody: rarely(BAD_BODIES),
     type: rarely(BAD_TYPES),
   });
-  const build = ({ choice = 0, filled = [], faults = [], encoding = "", rawBody, type }) => {
+  const build = ({ choice = 0, filled = [], faults = [], encoding = "", rawBody, type }, known: Known) => {
     const good = (part, name) => goodValue(part, name, known, choice);
     const changes = [...filled.map((place) => [place, good(place.schema, place.keys.at(-1))]), ...faults];
     const { path, query, header, body } = changes.reduce(
@@ -117,13 +121,13 @@ export function requestsFor(template: string, operation, known: Known) {
       body: rawBody ?? (isForm ? formOf(body) : jsonOf(body)),
     };
   };
-  return { bad: fc.noBias(plan).map(build), good: build({}), placeCount: places.length };
+  return { plans: fc.noBias(plan), build, placeCount: places.length };
 }
 
 function formOf(body) {
   const form = new FormData();
   for (const [name, value] of Object.entries(typeof body === "object" ? (body ?? {}) : {})) {
-    form.append(name, name === "file" ? new File([textOf(value)], "clip.wav") : textOf(value));
+    form.append(name, name === "file" ? new File([ArrayBuffer.isView(value) ? value : textOf(value)], "clip.wav") : textOf(value));
   }
   return form;
 }

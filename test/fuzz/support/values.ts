@@ -5,9 +5,10 @@ import * as fc from "fast-check";
 
 export const SCALE = Number(process.env.PROPERTY_SCALE ?? 1);
 export const PATIENCE_MS = 120_000 * SCALE;
-const SEED = Number(process.env.PROPERTY_SEED ?? 7);
+export const SEED = Number(process.env.PROPERTY_SEED ?? 7);
 
-export const runs = (count: number, salt = "") => ({ seed: SEED + Bun.hash.crc32(salt), numRuns: count * SCALE });
+export const seedFor = (salt: string) => SEED + Bun.hash.crc32(salt);
+export const runs = (count: number, salt = "") => ({ seed: seedFor(salt), numRuns: count * SCALE });
 export const pick = fc.constantFrom;
 
 /** JSON that `JSON.stringify` cannot write, by the text that stands in for it. */
