@@ -100,7 +100,11 @@ test.concurrent("damaged: it is named, running and at each start, and without it
 test.concurrent("damaged: the manual's steps bring back a backup's records, and keep the sessions", async () => {
   await using engine = await startEngine();
   const { api } = engine;
-  const [kept, endsLater, person] = [await api.shell({ name: "kept" }), await api.shell(), await loggedIn(engine, "owner")];
+  const [kept, endsLater, person] = [
+    await api.shell({ name: "kept" }),
+    await api.shell(),
+    await loggedIn(engine, "owner"),
+  ];
   const task = await makeTask(api, { script: "echo VOGT_NOTIFY: found" });
   await task.runToTheEnd();
   const search = async (word) => (await api.get(`/api/history/search?q=${word}`)).map(({ session_id }) => session_id);
@@ -112,16 +116,20 @@ test.concurrent("damaged: the manual's steps bring back a backup's records, and 
   await engine.crash("SIGTERM");
   damage(engine, "sessions");
 
-  const [, steps] = /^kill <the engine's pid>.*\n([^`]+)/m.exec(readFileSync(join(ROOT, "docs/reliability.md"), "utf8"));
+  const [, steps] = /^kill <the engine's pid>.*\n([^`]+)/m.exec(
+    readFileSync(join(ROOT, "docs/reliability.md"), "utf8"),
+  );
   const script = `engine=("$@"); vogt-engine() { "\${engine[@]}" "$@"; }\n${steps}`;
   await Bun.$`bash -ec ${script} bash ${engine.command}`.env(engine.env).quiet();
   await engine.start();
 
   expect(await diagnosis(engine)).toBe("0");
-  expect((await person.get("/api/sessions")).filter(({ alive }) => alive).map(({ name }) => name).sort()).toEqual([
-    "kept",
-    expect.stringMatching(/^recovered /),
-  ]);
+  expect(
+    (await person.get("/api/sessions"))
+      .filter(({ alive }) => alive)
+      .map(({ name }) => name)
+      .sort(),
+  ).toEqual(["kept", expect.stringMatching(/^recovered /)]);
   await answers(engine, newer);
   await recovers(engine, kept);
   expect((await api.exited(endsLater)).exit_code).toBe(-1);

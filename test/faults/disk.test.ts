@@ -5,11 +5,11 @@ import {
   diagnosis,
   FILL,
   killChild,
-  SMALL_DISK,
   logged,
   pidsOf,
   readiness,
   recovers,
+  SMALL_DISK,
   startRefusal,
   startWithOwnMounts,
 } from "../support/faults.ts";

@@ -57,7 +57,8 @@ async function outlastsRefusedWrites(bench, cause: string, impose: () => Promise
     expect(await readiness(engine)).toContain(cause);
     work.release();
     await engine.api.exited(work.run.session_id);
-    const hasFailed = ({ turn }) => engine.logs.some(({ msg, turn_id }) => msg === "a turn failed" && turn_id === turn.id);
+    const hasFailed = ({ turn }) =>
+      engine.logs.some(({ msg, turn_id }) => msg === "a turn failed" && turn_id === turn.id);
     await engine.printed.until(() => [thinking, commanding].every(hasFailed));
     const { id } = await v1.request(asking.turn);
     const { status, reply } = await v1.exchange("POST", `/requests/${id}/resolve`, { decision: "allow_once" });
@@ -101,7 +102,11 @@ test.concurrent("a killed host: turns go on, and a run fails with the cause and 
   const work = await startWork(bench);
   process.kill((await pidsOf(bench.engine)).host_pid, "SIGKILL");
   const run = await work.task.concluded();
-  expect([run.outcome, run.summary, textsOf(run)]).toEqual(["failed", expect.stringContaining("lost with the PTY host"), ["before"]]);
+  expect([run.outcome, run.summary, textsOf(run)]).toEqual([
+    "failed",
+    expect.stringContaining("lost with the PTY host"),
+    ["before"],
+  ]);
   work.release();
   expect(await work.endings()).toEqual(["completed: Done.", "completed: Done."]);
   await work.goesOn();

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { repositoryWith } from "../support/repositories.ts";
 import { startFenced } from "./support/fenced-engine.ts";
 import { fuzzRound } from "./support/rounds.ts";
 import { jsonOf, PATIENCE_MS, SCALE } from "./support/values.ts";
-import { join } from "node:path";
-import { repositoryWith } from "../support/repositories.ts";
 
 test(
   "no bad request gets a 500 or goes unanswered, on any route or MCP tool",

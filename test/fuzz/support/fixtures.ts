@@ -81,16 +81,28 @@ async function grantOfCore({ fronting }) {
 /** By the names of their routes and tools. The first that fits is taken. */
 export const FIXTURES: [RegExp, (world) => Promise<Fixture>][] = [
   [/^(post|delete) \/api\/sessions\/\{id\}\/grants/, grantOfCore],
-  [/ \/(api\/vogt|version|connection-info|health\/)/, async ({ fronting }) => ({ caller: (await fronting()).engine.api })],
+  [
+    / \/(api\/vogt|version|connection-info|health\/)/,
+    async ({ fronting }) => ({ caller: (await fronting()).engine.api }),
+  ],
   [/auth\/login|auth\/users\/\{id\}/, account],
   [/^post \/api\/auth\/users/, async () => ({ username: someName() })],
   [/auth\/password/, async ({ engine }) => ({ caller: await loggedIn(engine, someName()) })],
   [/^delete \/api\/auth\/tokens/, async ({ api }) => ({ id: (await withToken(api)).tokenId })],
-  [/^delete \/api\/links/, async ({ api, live }) => ({ id: (await api.post(`/api/sessions/${live}/links`, {})).link.id })],
-  [/api\/view/, async ({ api, live }) => ({ caller: api.as((await api.post(`/api/sessions/${live}/links`, {})).secret) })],
+  [
+    /^delete \/api\/links/,
+    async ({ api, live }) => ({ id: (await api.post(`/api/sessions/${live}/links`, {})).link.id }),
+  ],
+  [
+    /api\/view/,
+    async ({ api, live }) => ({ caller: api.as((await api.post(`/api/sessions/${live}/links`, {})).secret) }),
+  ],
 
   [/sessions\/\{id\}\/answer|session_answer/, dialog],
-  [/inbox\/\{id\}/, (world) => dialog(world).then(({ expect_id, remove }) => ({ id: expect_id, "+text": undefined, remove }))],
+  [
+    /inbox\/\{id\}/,
+    (world) => dialog(world).then(({ expect_id, remove }) => ({ id: expect_id, "+text": undefined, remove })),
+  ],
   [
     /push\/answer/,
     async (world) => {
@@ -98,7 +110,10 @@ export const FIXTURES: [RegExp, (world) => Promise<Fixture>][] = [
       const asking = await dialog(world);
       const { token } = (await device.told(asking.id)).buttons;
       const unsubscribe = () => world.api.post("/api/push/unsubscribe", { id: device.id });
-      return { token, remove: () => Promise.all([asking.remove(), unsubscribe()]).then(() => device[Symbol.dispose]()) };
+      return {
+        token,
+        remove: () => Promise.all([asking.remove(), unsubscribe()]).then(() => device[Symbol.dispose]()),
+      };
     },
   ],
   [
@@ -118,7 +133,10 @@ export const FIXTURES: [RegExp, (world) => Promise<Fixture>][] = [
     },
   ],
   [/hibernate|^delete \/api\/sessions|\{id\}\/kill|session_(stop|remove)/, session],
-  [/^delete \/api\/history/, async ({ api }) => ({ id: (await api.exited(await api.start({ command: [QUITTER] }))).id })],
+  [
+    /^delete \/api\/history/,
+    async ({ api }) => ({ id: (await api.exited(await api.start({ command: [QUITTER] }))).id }),
+  ],
   [
     /git\/(changes|worktree)/,
     async (world) => {
@@ -191,7 +209,8 @@ export const FIXTURES: [RegExp, (world) => Promise<Fixture>][] = [
 export function frontingEngine(stack: AsyncDisposableStack) {
   const core = stack.use(new MockCore());
   const tools = [{ name: "work_transition", description: "Moves work", inputSchema: { type: "object" } }];
-  const listTools = async (request) => Response.json({ jsonrpc: "2.0", id: (await request.json()).id, result: { tools } });
+  const listTools = async (request) =>
+    Response.json({ jsonrpc: "2.0", id: (await request.json()).id, result: { tools } });
   core.override = (path, request) => (path === "/mcp" ? listTools(request) : undefined);
   let started: ReturnType<typeof startFenced>;
   return () => {

@@ -127,7 +127,10 @@ export function requestsFor(template: string, operation) {
 function formOf(body) {
   const form = new FormData();
   for (const [name, value] of Object.entries(typeof body === "object" ? (body ?? {}) : {})) {
-    form.append(name, name === "file" ? new File([ArrayBuffer.isView(value) ? value : textOf(value)], "clip.wav") : textOf(value));
+    form.append(
+      name,
+      name === "file" ? new File([ArrayBuffer.isView(value) ? value : textOf(value)], "clip.wav") : textOf(value),
+    );
   }
   return form;
 }

@@ -18,7 +18,12 @@ const SOCKETS = ["get /api/sessions/{id}/attach", "get /api/assistant/call", "ge
 /** It works once in an engine's life, so its requests go first, and any one of them may be the one. */
 const FIRST_ADMIN = "post /api/install/bootstrap";
 /** Each of these groups leaves the others' fixtures alone, so they wait for their programs side by side. */
-const LANES = [/task/, /grant|\/auth\/|agent-auth|agent-clis|vogt|git\//, /chats|\/v1|assistant|history\/search|search_output/, /^/];
+const LANES = [
+  /task/,
+  /grant|\/auth\/|agent-auth|agent-clis|vogt|git\//,
+  /chats|\/v1|assistant|history\/search|search_output/,
+  /^/,
+];
 
 const MCP_HEADERS = { "content-type": "application/json", accept: "application/json, text/event-stream" };
 const JSON_RPC = {
@@ -120,7 +125,10 @@ export async function fuzzRound(fenced, round: number) {
   await using stack = new AsyncDisposableStack();
   const { api } = fenced.engine;
   const all = [...routesOf(await api.get("/openapi.json")), ...(await toolsOf(api))];
-  const [firstAdmin] = all.splice(all.findIndex(({ name }) => name === FIRST_ADMIN), 1);
+  const [firstAdmin] = all.splice(
+    all.findIndex(({ name }) => name === FIRST_ADMIN),
+    1,
+  );
   const settingsFor = () => ({ caller: api, known: { "+username": ["first"], "+password": [PASSWORD] } });
   const results = round === 0 ? [await fuzz({ settingsFor }, firstAdmin, round)] : [];
 
