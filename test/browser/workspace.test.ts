@@ -1,4 +1,4 @@
-import { afterAll, afterEach, beforeAll, expect, test } from "bun:test";
+import { afterAll, afterEach, expect, test } from "bun:test";
 import {
   choose,
   confirm,
@@ -9,6 +9,7 @@ import {
   signIn,
   submitForm,
   useBrowser,
+  useEngine,
 } from "../support/browser.ts";
 import { startEngine, type TestEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
@@ -16,14 +17,11 @@ import { startOutlineAgent } from "../support/outline-agent.ts";
 import { attach } from "../support/viewer.ts";
 
 const newPage = useBrowser();
-let engine: TestEngine;
+const engine = await useEngine();
 const cleanUp: TestEngine[] = [];
 
-beforeAll(async () => {
-  engine = await startEngine();
-});
 afterEach(() => engine.api.removeSessions());
-afterAll(() => Promise.all([engine, ...cleanUp].map((each) => each.dispose())));
+afterAll(() => Promise.all(cleanUp.map((each) => each.dispose())));
 
 const STORED = "vogt.workspace:/";
 const chord = (page, key) => page.keyboard.press(`Control+Shift+${key}`);
