@@ -28,7 +28,6 @@ test(
       sent += result.sent;
       samples.push(memoryMb([pid]));
       fenced.model.turns.items.length = fenced.model.ledger.length = 0;
-      if (process.env.TT) console.log(round, samples.at(-1), peakMb(pid), result.problems);
     }
 
     const [first, middle, last] = [0, 1, 2].map((third) =>
