@@ -28,7 +28,10 @@ export const scenario: Scenario = {
     const engine = await Engine.start(rig);
     await using typist = await engine.open(ECHO_SCRIPT);
     const figures: Figure[] = [];
-    for (const [name, { path }] of Object.entries({ "coloured log": colouredLog(rig), repaints: repaints(rig) })) {
+    const floods = { "coloured log": colouredLog(rig).path, repaints: repaints(rig).path };
+    // The client's own garbage would be collected while it times keys.
+    Bun.gc(true);
+    for (const [name, path] of Object.entries(floods)) {
       const flood = await engine.run(`while cat ${$.escape(path)}; do :; done`);
       const [keys, requests] = await Promise.all([repeat(() => typist.timeKey()), repeat(() => timeRequest(engine))]);
       await engine.remove(flood);

@@ -38,7 +38,8 @@ export class Cursor implements Position {
     return this.lag <= 0 && this.sizeSeq >= this.terminal.size.seq;
   }
 
-  next(maxBytes: number): Step | undefined {
+  /** The bytes may be given in `room`. */
+  next(maxBytes: number, room?: Uint8Array): Step | undefined {
     const size = this.sizeSeq < this.terminal.size.seq ? this.nextSize() : undefined;
     if (size && size.offset <= this.offset) {
       this.sizeSeq = size.seq;
@@ -53,7 +54,7 @@ export class Cursor implements Position {
       this.offset = Math.min(fetched.offset, this.terminal.end);
       return { kind: "gap" };
     }
-    const bytes = fetched?.bytes.subarray(0, wanted) ?? this.terminal.readNow(this.offset, wanted);
+    const bytes = fetched?.bytes.subarray(0, wanted) ?? this.terminal.readNow(this.offset, wanted, room);
     if (!bytes) return void this.fetch(wanted);
     this.offset += bytes.length;
     return { kind: "output", bytes };

@@ -92,11 +92,11 @@ export class Terminal {
   }
 
   /** The bytes from exactly `from` on, if memory or the disk has them now. */
-  readNow(from: number, maxBytes: number): Uint8Array | undefined {
+  readNow(from: number, maxBytes: number, room?: Uint8Array): Uint8Array | undefined {
     const remembered = this.recent.read(from, maxBytes);
     if (remembered) return remembered;
     try {
-      const logged = readLog(this.dir, from, maxBytes);
+      const logged = readLog(this.dir, from, maxBytes, room);
       return logged?.offset === from ? logged.bytes : undefined;
     } catch {
       return undefined; // With no descriptor to spare, `read` can still ask the host.

@@ -66,9 +66,7 @@ export class Emulator {
 
   /** As `write`, for only as much of the start of `bytes` as the lines after it would push out of the scrollback. */
   skip(bytes: Uint8Array, knownPlain: number = 0): Skip & { replies: Reply[] } {
-    const skip = fastForward(this.core, this.intake, bytes, knownPlain);
-    if (skip.consumed > 0) this.scrolls++;
-    return { ...skip, replies: this.replies.splice(0) };
+    return { ...fastForward(this.core, this.intake, bytes, knownPlain), replies: this.replies.splice(0) };
   }
 
   /** Takes a fresh emulator to the state in which another gave this frame and view, fingerprint included. */

@@ -24,8 +24,6 @@ import { Slicer } from "./slicer.ts";
 
 /** A flood of lines is only scanned, this often, and its last lines are parsed when it ends or somebody reads them. */
 const SCAN_EVERY_MS = 20;
-/** They are parsed this often in any case, so that what stood before the flood does not stay on the screen. */
-const WHOLE_EVERY_MS = 500;
 /** Parsing waits this long, so that it does not compete with the next keystroke. */
 const FOLLOW_DELAY_MS = 2;
 const TURN_MS = 1;
@@ -38,6 +36,8 @@ const CURSOR_QUERIES_KEPT = 64;
 const MAX_REPLY_BYTES = 64 * 1024;
 /** CAN: abandons whatever escape sequence a gap has cut. */
 const CANCEL_SEQUENCE = Uint8Array.of(0x18);
+/** Holds nothing between steps. Fresh memory for each would cost more than the scan does. */
+const scratch = Buffer.allocUnsafeSlow(1024 * 1024);
 
 export type ScreenOptions = {
   restAfterMs: number;
@@ -45,7 +45,7 @@ export type ScreenOptions = {
   startOffset: number;
   log: Log;
   reclaimer: Reclaimer;
-  /** Called with each stretch of output once the screen shows it. */
+  /** Called with each stretch of output once the screen shows it. The bytes last only for the call. */
   onParsed(chunk: Chunk): void;
 };
 
@@ -74,8 +74,6 @@ export class LiveScreen {
   private turn: NodeJS.Immediate | undefined;
   private restTimer: Timer | undefined;
   private savedAt = 0;
-  /** When the screen began to wait for a flood's end. */
-  private putOffAt: number | undefined;
   private closed = false;
   private readonly unsubscribe: Unsubscribe;
 
@@ -220,10 +218,9 @@ export class LiveScreen {
     if (this.cursor.offset >= this.slicer.wholeAt) this.releaseReaders();
 
     if (this.hasReached(round.goal)) {
-      this.round = this.putOffAt = undefined;
+      this.round = undefined;
     } else if (this.canPutOff(round)) {
       this.round = undefined;
-      this.putOffAt ??= performance.now();
       this.scheduleFollow(SCAN_EVERY_MS);
       return;
     }
@@ -232,8 +229,7 @@ export class LiveScreen {
 
   private canPutOff({ goal, hasScanned }: Round): boolean {
     const { offset } = this.cursor;
-    const isOverdue = this.putOffAt !== undefined && performance.now() - this.putOffAt > WHOLE_EVERY_MS;
-    return hasScanned && !isOverdue && this.readers.length === 0 && this.slicer.wantsMore(offset, goal.offset - offset);
+    return hasScanned && this.readers.length === 0 && this.slicer.wantsMore(offset, goal.offset - offset);
   }
 
   private end(): Position {
@@ -252,17 +248,29 @@ export class LiveScreen {
     const answering = start >= this.answerFrom;
     const backlog = (answering ? goal : Math.min(goal, this.answerFrom)) - start;
     const toScan = this.slicer.bytesToScan(start, backlog);
-    const step = this.cursor.next(Math.min(backlog, toScan || this.slicer.bytesToParse(this.terminal.size)));
+    const step = this.cursor.next(Math.min(backlog, toScan || this.slicer.bytesToParse(this.terminal.size)), scratch);
     if (!step) return false;
     this.currentView = undefined;
     round.hasScanned = toScan > 0;
-    const replies = toScan && step.kind === "output" ? this.skip(emulator, step.bytes) : apply(emulator, step);
+    const replies = toScan && step.kind === "output" ? this.skip(emulator, step.bytes) : this.apply(emulator, step);
     for (const { kind } of replies) if (kind === "cursor-position") this.noteCursorQuery();
     if (answering && replies.length > 0) this.answer(replies);
     if (step.kind === "output" && this.cursor.offset > start) {
       this.options.onParsed({ offset: start, bytes: step.bytes.subarray(0, this.cursor.offset - start) });
     }
     return true;
+  }
+
+  private apply(emulator: Emulator, step: Step): Reply[] {
+    if (step.kind === "gap") return emulator.write(CANCEL_SEQUENCE);
+    if (step.kind === "resize") {
+      emulator.resize(step.size);
+      return [];
+    }
+    const startedAt = performance.now();
+    const replies = emulator.write(step.bytes);
+    this.slicer.parsed(step.bytes.length, performance.now() - startedAt);
+    return replies;
   }
 
   private skip(emulator: Emulator, bytes: Uint8Array): Reply[] {
@@ -307,10 +315,4 @@ export class LiveScreen {
       this.options.log.warn({ err: error, session_id: this.terminal.id }, "could not save the screen's checkpoint");
     }
   }
-}
-
-function apply(emulator: Emulator, step: Step): Reply[] {
-  if (step.kind !== "resize") return emulator.write(step.kind === "gap" ? CANCEL_SEQUENCE : step.bytes);
-  emulator.resize(step.size);
-  return [];
 }

@@ -42,6 +42,10 @@ test.each([
   expect(scanned).toBeLessThan(25);
 });
 
-test("a huge screen takes smaller slices", () => {
-  expect(new Slicer().bytesToParse({ cols: 1000, rows: 500 })).toBeLessThan(new Slicer().bytesToParse(SIZE) / 4);
+test("a huge screen and a slow parser take smaller slices", () => {
+  const [quick, slow] = [new Slicer(), new Slicer()];
+  quick.parsed(16_000, 0.5);
+  slow.parsed(16_000, 5);
+  expect(quick.bytesToParse({ cols: 1000, rows: 500 })).toBeLessThan(quick.bytesToParse(SIZE) / 4);
+  expect(slow.bytesToParse(SIZE)).toBeLessThan(quick.bytesToParse(SIZE) / 4);
 });

@@ -2,8 +2,8 @@ import type { Size } from "../screen/emulator.ts";
 import type { Skip } from "../screen/fast-forward.ts";
 
 const KIB = 1024;
-/** About half a millisecond of parsing on a screen of the usual size. */
-const SLICE = { bytes: 16 * KIB, leastBytes: 2 * KIB, usualCells: 200 * 60 };
+/** The most is about half a millisecond of parsing on a screen of the usual size, once the parser is compiled. */
+const SLICE = { leastBytes: 2 * KIB, mostBytes: 16 * KIB, usualCells: 200 * 60, ms: 1 };
 /** Scanning is twenty times as quick. Only long lines need the most to be kept. */
 const SCAN = { worthwhileBytes: 64 * KIB, freshBytes: 512 * KIB, mostKeptBytes: 4096 * KIB };
 const PARSED_AFTER_A_MISS = 256 * KIB;
@@ -14,10 +14,17 @@ export class Slicer {
   wholeAt = 0;
   private mustParseUntil = 0;
   private plainUntil = 0;
+  private bytesPerMs = 0;
 
   /** A few bytes can erase the whole screen, so a huge one takes them in smaller slices. */
   bytesToParse({ cols, rows }: Size): number {
-    return Math.max(SLICE.leastBytes, Math.round(SLICE.bytes * Math.min(1, SLICE.usualCells / (cols * rows))));
+    const forSize = SLICE.mostBytes * Math.min(1, SLICE.usualCells / (cols * rows));
+    return Math.max(SLICE.leastBytes, Math.round(Math.min(forSize, this.bytesPerMs * SLICE.ms)));
+  }
+
+  /** The parser starts ten times slower than it goes on. */
+  parsed(bytes: number, tookMs: number): void {
+    if (bytes >= SLICE.leastBytes) this.bytesPerMs = bytes / tookMs;
   }
 
   /** Zero when the next bytes are to be parsed. */

@@ -36,8 +36,8 @@ export function logEnd(dir: string): number {
   return last === undefined ? 0 : last + segmentSize(dir, last);
 }
 
-/** The first bytes on disk at or after `from`, up to the next gap. */
-export function readLog(dir: string, from: number, maxBytes: number): Chunk | undefined {
+/** The first bytes on disk at or after `from`, up to the next gap. `room` spares an allocation if they fit. */
+export function readLog(dir: string, from: number, maxBytes: number, room?: Uint8Array): Chunk | undefined {
   const starts = listSegments(dir);
   const holder = starts.findLastIndex((start) => start <= from);
   let found: Chunk | undefined;
@@ -46,18 +46,20 @@ export function readLog(dir: string, from: number, maxBytes: number): Chunk | un
     if (found && (held === maxBytes || found.offset + held !== start)) break;
     const offset = Math.max(from, start);
     // The host may drop a segment between the listing and the read.
-    const bytes = unlessMissing(() => readRange(segmentPath(dir, start, "log"), offset - start, maxBytes - held));
+    const path = segmentPath(dir, start, "log");
+    const bytes = unlessMissing(() => readRange(path, offset - start, maxBytes - held, room?.subarray(held)));
     if (!bytes?.length) continue;
     found = found ? { offset: found.offset, bytes: Buffer.concat([found.bytes, bytes]) } : { offset, bytes };
   }
   return found;
 }
 
-function readRange(path: string, position: number, maxBytes: number): Uint8Array {
+function readRange(path: string, position: number, maxBytes: number, room?: Uint8Array): Uint8Array {
   const file = openSync(path, "r");
   try {
-    const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(maxBytes, fstatSync(file).size - position)));
-    return bytes.subarray(0, readSync(file, bytes, 0, bytes.length, position));
+    const length = Math.max(0, Math.min(maxBytes, fstatSync(file).size - position));
+    const bytes = room && room.length >= length ? room : Buffer.allocUnsafe(length);
+    return bytes.subarray(0, readSync(file, bytes, 0, length, position));
   } finally {
     closeSync(file);
   }

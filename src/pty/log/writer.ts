@@ -1,4 +1,5 @@
 import { appendFileSync, closeSync, mkdirSync, openSync, rmSync, writeSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { type Chunk, listSegments, type Mark, readLog, segmentPath, segmentSize } from "./segments.ts";
 import { Tail } from "./tail.ts";
 
@@ -95,10 +96,12 @@ export class LogWriter {
     if (last?.end === offset && (last.weight < this.maxBytes / SEGMENTS_PER_LOG || last.start === offset)) return last;
     this.closeFile();
     // A segment that the disk never let us write to is not worth keeping.
-    if (last && last.start === last.end) this.drop(this.segments.length - 1);
+    if (last && last.start === last.end) for (const path of this.drop(-1)) rmSync(path, { force: true });
     const room = this.maxBytes - this.maxBytes / SEGMENTS_PER_LOG;
-    while (this.segments.reduce((total, { weight }) => total + weight, 0) > room && this.segments.length > 1)
-      this.drop(0);
+    while (this.segments.reduce((total, { weight }) => total + weight, 0) > room && this.segments.length > 1) {
+      // Removing a file that is being written back can take 300 ms, and every terminal would wait.
+      for (const path of this.drop(0)) rm(path, { force: true }).catch(this.onFailure);
+    }
     mkdirSync(this.dir, { recursive: true, mode: 0o700 });
     const segment = { start: offset, end: offset, weight: 0 };
     this.segments.push(segment);
@@ -106,11 +109,10 @@ export class LogWriter {
     return segment;
   }
 
-  private drop(index: number): void {
-    for (const { start } of this.segments.splice(index, 1)) {
-      rmSync(segmentPath(this.dir, start, "log"), { force: true });
-      rmSync(segmentPath(this.dir, start, "marks"), { force: true });
-    }
+  /** Forgets a segment, and gives its files. */
+  private drop(index: number): string[] {
+    const [{ start }] = this.segments.splice(index, 1) as [Segment];
+    return [segmentPath(this.dir, start, "log"), segmentPath(this.dir, start, "marks")];
   }
 
   private mark(segment: Segment, offset: number): void {
