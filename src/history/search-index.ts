@@ -26,6 +26,7 @@ export class SearchIndex {
   private readonly queue = new Map<string, PromiseWithResolvers<boolean>>();
   /** How far each running session had printed when the indexer last reached its end. */
   private indexedTo = new WeakMap<Session, number>();
+  private readonly printedAtLastLook = new WeakMap<Session, number>();
   private timer: Timer | undefined;
   private working = false;
   /** Made good later, so that the engine starts with a database that cannot be written. */
@@ -49,20 +50,24 @@ export class SearchIndex {
     if (this.lifetime.aborted) return;
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
-      void this.catchUp();
+      void this.catchUp((session) => !this.outrunsItsLog(session));
       if (this.parts.registry.list().some(({ record }) => record.activity === "running")) this.schedule();
     }, INDEX_AFTER_MS).unref();
   }
 
   /** Settles when every session with something new has had a turn, and says whether one was enough. It never fails. */
-  async catchUp(): Promise<boolean> {
+  async catchUp(isWanted: (running: Session) => boolean = () => true): Promise<boolean> {
     const { store, registry, log } = this.parts;
     try {
       if (this.isDamaged && !this.working) this.discard();
       if (this.isMissing) store.indexAllAgain();
       this.isMissing = false;
       const printed = registry.list().filter((one) => one.alive && one.terminal.end > (this.indexedTo.get(one) ?? 0));
-      const due = [...printed.map(({ id }) => id), ...store.withChore("forget"), ...store.withChore("index")];
+      const due = [
+        ...printed.filter(isWanted).map(({ id }) => id),
+        ...store.withChore("forget"),
+        ...store.withChore("index"),
+      ];
       return (await Promise.all(due.map((id) => this.enqueue(id)))).every(Boolean);
     } catch (error) {
       log.error({ err: error }, "could not read what history has to index");
@@ -88,6 +93,13 @@ export class SearchIndex {
     this.isDamaged = true;
     this.schedule();
     throw new Refusal("unavailable", "the search index was damaged, and is being made again", 5);
+  }
+
+  /** Such a flood would keep the indexer busy with text that is dropped before anybody can search it. */
+  private outrunsItsLog(session: Session): boolean {
+    const before = this.printedAtLastLook.get(session) ?? 0;
+    this.printedAtLastLook.set(session, session.terminal.end);
+    return session.record.activity === "running" && session.terminal.logStart > before;
   }
 
   /** All of the index can be made again from the logs. */

@@ -26,7 +26,7 @@ import { Slicer } from "./slicer.ts";
 const SCAN_EVERY_MS = 20;
 /** Parsing waits this long, so that it does not compete with the next keystroke. */
 const FOLLOW_DELAY_MS = 2;
-const TURN_MS = 1;
+const TURN_MS = 0.3;
 
 /** Keeps the checkpoint inside the log, and a restart quick, while output never pauses. */
 const CHECKPOINT_EVERY_MS = 5000;

@@ -2,8 +2,8 @@ import type { Size } from "../screen/emulator.ts";
 import type { Skip } from "../screen/fast-forward.ts";
 
 const KIB = 1024;
-/** The most is about half a millisecond of parsing on a screen of the usual size, once the parser is compiled. */
-const SLICE = { leastBytes: 2 * KIB, mostBytes: 16 * KIB, usualCells: 200 * 60, ms: 1 };
+/** The most takes about `ms` to parse on a screen of the usual size, once the parser is compiled. */
+const SLICE = { leastBytes: 2 * KIB, mostBytes: 16 * KIB, usualCells: 200 * 60, ms: 0.5 };
 /** Scanning is twenty times as quick. Only long lines need the most to be kept. */
 const SCAN = { worthwhileBytes: 64 * KIB, freshBytes: 512 * KIB, mostKeptBytes: 4096 * KIB };
 const PARSED_AFTER_A_MISS = 256 * KIB;

@@ -19,8 +19,8 @@ export type PtyEvents = {
 export type Pty = {
   pid: number;
   write(bytes: Uint8Array): void;
-  /** Delivers waiting output without the event loop, where the driver can. False when there was none. */
-  readNow?(): boolean;
+  /** Delivers waiting output without the event loop, where the driver can. */
+  readNow?(): void;
   resize(cols: number, rows: number): void;
   signal(signal: NodeJS.Signals): void;
 };

@@ -71,7 +71,6 @@ export const nativeDriver: Driver = ({ command, cwd, env, cols, rows }, events) 
     readNow() {
       const bytes = canUseDescriptor() ? readWaiting(descriptor) : undefined;
       if (bytes) events.output(bytes);
-      return bytes !== undefined;
     },
     resize: (newCols, newRows) => void (terminal.closed || terminal.resize(newCols, newRows)),
     signal: (signal) => child.kill(signal),

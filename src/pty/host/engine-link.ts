@@ -9,7 +9,7 @@ const MAX_QUEUED_OUTPUT_BYTES = 2 * 1024 * 1024;
 /** The host's side of its connection. Output never queues without bound: an engine that lags reads the log. */
 export class EngineLink {
   /** The terminal that the engine's short frames are for. */
-  lastWrittenId = "";
+  private lastWrittenId = "";
   private takesShortFrames = false;
   private lastOutputId: string | undefined;
   private readonly writer: FrameWriter;

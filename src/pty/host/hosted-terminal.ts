@@ -123,11 +123,10 @@ export class HostedTerminal {
     return "written";
   }
 
-  /** Sends its waiting output without the event loop. False when there was none. */
-  sendWaiting(): boolean {
-    const hadOutput = this.pty.readNow?.() ?? false;
+  /** Sends its waiting output without the event loop. */
+  sendWaiting(): void {
+    this.pty.readNow?.();
     this.flush();
-    return hadOutput;
   }
 
   /** Must follow every write. */

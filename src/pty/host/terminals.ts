@@ -12,18 +12,17 @@ import {
   type WriteOutcome,
 } from "../protocol.ts";
 import type { EngineLink } from "./engine-link.ts";
+import { FloodBreaks } from "./flood-breaks.ts";
 import { HostedTerminal } from "./hosted-terminal.ts";
 import { checkSignal, checkSize, checkSpawn } from "./request-checks.ts";
 
 /** An acknowledgement waits this long so that it does not compete with the echo of the key it acknowledges. */
 const WRITE_ACK_DELAY_MS = 1;
-/** How long a flood is kept waiting for the echo of another terminal's key. */
-const ECHO_WAIT = { looks: 4, everyMs: 0.1 };
-const NEVER_NOTIFIED = new Int32Array(new SharedArrayBuffer(4));
 
 /** Every terminal of the host, and the engine's requests about them. */
 export class Terminals {
   private readonly terminals = new Map<string, HostedTerminal>();
+  private readonly breaks = new FloodBreaks(() => this.serveWaiting());
   private link: EngineLink | undefined;
   private acks: { link: EngineLink; terminal: HostedTerminal; seq: number; result: WriteOutcome }[] = [];
 
@@ -60,6 +59,7 @@ export class Terminals {
         case "write": {
           const terminal = this.find(request.id);
           const result = terminal.write(body, request);
+          this.breaks.typedInto(terminal);
           if (this.acks.push({ link, terminal, seq, result }) === 1)
             setTimeout(() => this.acknowledge(), WRITE_ACK_DELAY_MS);
           return;
@@ -94,23 +94,14 @@ export class Terminals {
     }
   }
 
-  /** A flood can hold the event loop for 100 ms and more, so requests and the echo of keys are served from within it. */
-  private serveBeside(floodingId: string): void {
-    const { link } = this;
-    if (!link) return;
-    const unacknowledged = this.acks.length;
+  /** Without the event loop. */
+  private serveWaiting(): void {
     try {
-      link.receiveWaiting();
+      this.link?.receiveWaiting();
     } catch (error) {
       this.report(`dropping the engine's connection: ${messageOf(error)}`);
-      link.socket.terminate();
+      this.link?.socket.terminate();
     }
-    const typedInto = link.lastWrittenId === floodingId ? undefined : this.terminals.get(link.lastWrittenId);
-    const looks = this.acks.length > unacknowledged ? ECHO_WAIT.looks : 0;
-    for (let look = 0; typedInto && !typedInto.sendWaiting() && look < looks; look++) {
-      Atomics.wait(NEVER_NOTIFIED, 0, 0, ECHO_WAIT.everyMs);
-    }
-    this.acknowledge();
   }
 
   private acknowledge(): void {
@@ -130,12 +121,16 @@ export class Terminals {
     checkSpawn(options);
     const { id } = options;
     if (this.terminals.has(id)) throw new Error(`the host already has a terminal ${id}`);
-    const terminal = new HostedTerminal(options, loadDriver(options.driver), this.paths.outputDir(id), {
+    const terminal: HostedTerminal = new HostedTerminal(options, loadDriver(options.driver), this.paths.outputDir(id), {
       output: (chunk) => {
         this.link?.sendOutput(id, chunk);
+        this.breaks.printed(terminal);
         return this.link !== undefined;
       },
-      flooding: () => this.serveBeside(id),
+      flooding: () => {
+        this.breaks.take(terminal);
+        this.acknowledge();
+      },
       resized: (size) => this.link?.send({ type: "resized", id, size }),
       exited: (exit, end) => this.link?.send({ type: "exited", id, end, exit }),
       logFailed: (error) => this.report(`cannot log terminal ${id}: ${messageOf(error)}`),
