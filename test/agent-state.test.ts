@@ -85,6 +85,8 @@ describe("an agent's state", () => {
 
     for (const [content, cause] of [
       [`[[agent]]\nname = "x"\nworking = ['(']`, 'x: working "("'],
+      [`[[agent]]\nname = "x"\ninput = ['(?=a)']`, 'x: input "(?=a)": error parsing regexp: invalid or unsupported'],
+      [`[[agent]]\nname = "x"\ninput = [${"'.{999}',".repeat(5)}]`, `x: input ".{999}": with it, the file's patterns`],
       [`[[agent]]\nname = "x"\nbusy = []`, "agent.0.busy: is not a known field"],
       ["[[agent]", "line 1"],
     ]) {
@@ -94,11 +96,9 @@ describe("an agent's state", () => {
       expect(stdout).toMatch(/agent +homegrown/);
     }
 
-    // This one backtracks without end on any line of text. It is given up, and the next still counts.
-    writeFileSync(rules, `[[agent]]\nname = "homegrown"\nworking = ['(.|.|.|.)+\\0', '(?<=esc )to (?=interrupt)']`);
-    const { stdout } = await engine.cli(["explain", agent.id]);
-    expect(stdout).toContain("working /(?<=esc )to (?=interrupt)/");
-    expect(stdout).toContain('homegrown: working "(.|.|.|.)+\\\\0" ran out of steps');
+    // The first would keep a backtracking matcher busy for ever.
+    writeFileSync(rules, `[[agent]]\nname = "homegrown"\nworking = ['(.|.|.|.)+\\0', 'ESC\\sto']`);
+    expect((await engine.cli(["explain", agent.id])).stdout).toContain("working /ESC\\sto/");
   });
 });
 

@@ -6,15 +6,12 @@ import { ADAPTERS, programName } from "./adapters.ts";
 import { withUserRules } from "./user-rules.ts";
 
 const RECHECK_AFTER_MS = 2000;
-const MAX_WARNINGS = 20;
 const INTERPRETERS = /^(node|bun|deno|python[\d.]*|ruby|(ba|z|da)?sh)$/;
 
 /** The agents that the engine can recognise: its own, and those of the user's rules file, which it follows. */
 export class AgentCatalogue {
   /** Why the rules file is not in force. The rules from before the mistake still are. */
   problem: string | undefined;
-  /** The patterns of that file that have run out of steps. */
-  readonly warnings = new Set<string>();
   private agents: readonly Agent[] = ADAPTERS;
   private version = "";
   private checkedAt = 0;
@@ -52,20 +49,13 @@ export class AgentCatalogue {
       const version = stat ? `${stat.mtimeMs} ${stat.size}` : "";
       if (version === this.version) return;
       this.version = version;
-      this.agents = stat ? withUserRules(ADAPTERS, this.rulesFile, (warning) => this.warn(warning)) : ADAPTERS;
-      this.warnings.clear();
+      this.agents = stat ? withUserRules(ADAPTERS, this.rulesFile) : ADAPTERS;
       this.problem = undefined;
     } catch (error) {
       const problem = `${this.rulesFile}: ${messageOf(error)}`;
       if (problem !== this.problem) this.log.warn(`the agent rules are not in force: ${problem}`);
       this.problem = problem;
     }
-  }
-
-  private warn(warning: string): void {
-    if (this.warnings.has(warning) || this.warnings.size >= MAX_WARNINGS) return;
-    this.warnings.add(warning);
-    this.log.warn(`${this.rulesFile}: ${warning}`);
   }
 
   private current(): readonly Agent[] {

@@ -6,9 +6,11 @@ import { readTomlFile } from "../platform/toml-file.ts";
 import { firstProblem } from "../platform/validate.ts";
 import type { Agent } from "./adapter.ts";
 import { NO_RULES } from "./screen/rules.ts";
-import { Allowance, UserPattern } from "./screen/user-patterns.ts";
+import { UserPattern } from "./screen/user-pattern.ts";
 
 const MAX_FILE_BYTES = 256 * 1024;
+/** About one for each character of a pattern, with its repeats written out. */
+const MAX_STEPS = 5000;
 
 const Words = Type.Optional(Type.Array(Type.String({ minLength: 1, maxLength: 1000 }), { maxItems: 100 }));
 const Entry = Type.Object(
@@ -29,19 +31,21 @@ const RulesFile = Type.Object(
 );
 
 /** The known agents with a rules file applied: an entry adds to the agent of its name, or is a new one. Throws the cause. */
-export function withUserRules(known: readonly Agent[], path: string, onSpent: (problem: string) => void): Agent[] {
-  const allowance = new Allowance(onSpent);
+export function withUserRules(known: readonly Agent[], path: string): Agent[] {
+  let steps = 0;
   const agents = new Map(known.map((agent) => [agent.name, agent]));
   for (const entry of readEntries(path)) {
     const name = entry.name.toLowerCase();
     const base = agents.get(name) ?? { name, programs: entry.programs ? [] : [entry.name], rules: NO_RULES };
-    const patterns = (key: "input" | "working" | "working_title" | "questions", flags: string): UserPattern[] =>
+    const patterns = (key: "input" | "working" | "working_title" | "questions"): UserPattern[] =>
       (entry[key] ?? []).map((source) => {
-        const label = `${entry.name}: ${key} ${JSON.stringify(source)}`;
         try {
-          return new UserPattern(source, flags, label, allowance);
+          const pattern = new UserPattern(source);
+          steps += pattern.size;
+          if (steps > MAX_STEPS) throw new Error(`with it, the file's patterns have over ${MAX_STEPS} steps`);
+          return pattern;
         } catch (error) {
-          throw new Error(`${label}: ${messageOf(error)}`);
+          throw new Error(`${entry.name}: ${key} ${JSON.stringify(source)}: ${messageOf(error)}`);
         }
       });
     const { rules } = base;
@@ -50,11 +54,10 @@ export function withUserRules(known: readonly Agent[], path: string, onSpent: (p
       programs: [...base.programs, ...(entry.programs ?? [])],
       rules: {
         ...rules,
-        allowance,
-        input: [...rules.input, ...patterns("input", "imu")],
-        working: [...rules.working, ...patterns("working", "imu")],
-        workingTitle: [...rules.workingTitle, ...patterns("working_title", "iu")],
-        questions: [...rules.questions, ...patterns("questions", "iu")],
+        input: [...rules.input, ...patterns("input")],
+        working: [...rules.working, ...patterns("working")],
+        workingTitle: [...rules.workingTitle, ...patterns("working_title")],
+        questions: [...rules.questions, ...patterns("questions")],
         buttons: [...rules.buttons, ...(entry.buttons ?? [])],
       },
     });

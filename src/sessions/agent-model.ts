@@ -108,7 +108,6 @@ export const Explanation = Type.Object({
   rules_file: Type.Object({
     path: Type.String(),
     problem: Type.Optional(Type.String()),
-    warnings: Type.Optional(Type.Array(Type.String({ description: "A pattern that ran out of steps" }))),
   }),
 });
 export type Explanation = Static<typeof Explanation>;

@@ -187,6 +187,6 @@ async function explain(session: Session, catalogue: AgentCatalogue): Promise<Exp
       foreground: foreground ?? null,
     },
     command_from: dialog ? (dialog.requestAt === undefined ? "screen" : "hook") : undefined,
-    rules_file: { path: catalogue.rulesFile, problem: catalogue.problem, warnings: [...catalogue.warnings] },
+    rules_file: { path: catalogue.rulesFile, problem: catalogue.problem },
   };
 }

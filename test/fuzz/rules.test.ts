@@ -134,7 +134,7 @@ test(
     const path = join(dir, "agents.toml");
     const property = fc.property(joined(entry, 2, "\n"), fc.option(damage, { freq: 2 }), sight, (text, tail, sight) => {
       writeFileSync(path, Buffer.concat([Buffer.from(text), Buffer.from(tail ?? "")]));
-      const { parsed, refusal } = outcomeOf(() => withUserRules(ADAPTERS, path, () => undefined));
+      const { parsed, refusal } = outcomeOf(() => withUserRules(ADAPTERS, path));
       if (parsed) expectReadable(sight, parsed);
       else expect(refusal).toMatch(/^(line \d+|[\w.]+|the file): |over 256 KiB|utf-8/);
     });

@@ -8,7 +8,6 @@ export type Reading =
 
 /** Without an agent's rules, only a dialog can be told. */
 export function readSight(sight: Sight, rules: ScreenRules | undefined): Reading | undefined {
-  rules?.allowance?.renew();
   const text = sight.lines.join("\n");
   const input = rules && findInput(sight, text, rules);
   const dialog = findDialog(sight, rules, input?.row);
@@ -25,14 +24,17 @@ export function readSight(sight: Sight, rules: ScreenRules | undefined): Reading
 
 function findInput(sight: Sight, text: string, rules: ScreenRules): { row: number; pattern: Pattern } | undefined {
   for (const pattern of rules.input) {
-    const lowest =
-      pattern instanceof RegExp
-        ? [...text.matchAll(new RegExp(pattern, `${pattern.flags}g`))].at(-1)
-        : pattern.findLast(text);
-    if (!lowest) continue;
-    const row = text.slice(0, lowest.index + lowest[0].length).split("\n").length - 1;
+    const end = endOfLast(pattern, text);
+    if (end === undefined) continue;
+    const row = text.slice(0, end).split("\n").length - 1;
     const holdsCursor = sight.cursorVisible && sight.cursor.row >= row && sight.cursor.col >= 2;
     if (holdsCursor || !rules.inputHoldsCursor) return { row, pattern };
   }
   return undefined;
+}
+
+function endOfLast(pattern: Pattern, text: string): number | undefined {
+  if (!(pattern instanceof RegExp)) return pattern.endOfLast(text);
+  const last = [...text.matchAll(new RegExp(pattern, `${pattern.flags}g`))].at(-1);
+  return last && last.index + last[0].length;
 }

@@ -1,4 +1,4 @@
-import type { Allowance, UserPattern } from "./user-patterns.ts";
+import type { UserPattern } from "./user-pattern.ts";
 
 export type Pattern = RegExp | UserPattern;
 
@@ -16,8 +16,6 @@ export type ScreenRules = {
   panels: RegExp[];
   /** The labels of a menu that is drawn on one row. */
   buttons: string[];
-  /** What the user's patterns among these may spend. */
-  allowance?: Allowance;
 };
 
 export const NO_RULES: ScreenRules = {

@@ -26,9 +26,7 @@ export const explain: Register = (program) =>
         "OSC 7501": signals.status_report ?? "no report",
         hook: signals.hook ?? "none in force",
         "command from": found.command_from,
-        "your rules": rules.problem
-          ? `NOT IN FORCE: ${rules.problem}`
-          : [rules.path, ...(rules.warnings ?? [])].join("; "),
+        "your rules": rules.problem ? `NOT IN FORCE: ${rules.problem}` : rules.path,
       };
       const lines = Object.entries(facts).flatMap(([name, fact]) =>
         fact ? `${name.padEnd(14)}${printable(fact)}` : [],
