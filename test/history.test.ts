@@ -2,6 +2,7 @@ import { Database } from "bun:sqlite";
 import { afterAll, expect, test } from "bun:test";
 import { existsSync, mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { searchIndex } from "../src/history/index/query.ts";
 import { startEngine } from "./support/engine.ts";
 import { eventually } from "./support/eventually.ts";
 import { mcpOverHttp } from "./support/mcp.ts";
@@ -177,4 +178,16 @@ test("a start finds what history missed, and retention deletes by age and size",
   const large = await ran("head -c 1100000 /dev/zero", {}, own.api);
   await eventually(async () => expect((await rows()).map(([id]) => id)).toEqual([large, live]));
   expect((await own.api.get("/api/sessions")).map(({ id }) => id).sort()).toEqual([large, live].sort());
+});
+
+test("a flood is not indexed unasked, unlike the session beside it, and a search still finds it", async () => {
+  await using own = await startEngine({ env: { ENGINE_LOG_MAX_BYTES: "1MiB", ENGINE_ACTIVITY_IDLE_AFTER_MS: "600000" } });
+  const flood = await own.api.run("yes $(seq 200) | head -c 4000000; echo; echo torrent; exec cat");
+  await own.api.screenShows(flood, /torrent/);
+  const quiet = await own.api.run("echo trickle; exec cat");
+  const path = join(own.stateDir, "history-index.db");
+  const indexed = (word) => searchIndex({ path, words: [word], limit: 9, without: [] }).map(({ id }) => id);
+  await eventually(() => expect(existsSync(path) && indexed("trickle")).toEqual([quiet]), 55_000);
+  expect(indexed("199")).toEqual([]);
+  await finds("torrent", [flood], own.api);
 });
