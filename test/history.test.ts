@@ -181,7 +181,9 @@ test("a start finds what history missed, and retention deletes by age and size",
 });
 
 test("a flood is not indexed unasked, unlike the session beside it, and a search still finds it", async () => {
-  await using own = await startEngine({ env: { ENGINE_LOG_MAX_BYTES: "1MiB", ENGINE_ACTIVITY_IDLE_AFTER_MS: "600000" } });
+  await using own = await startEngine({
+    env: { ENGINE_LOG_MAX_BYTES: "1MiB", ENGINE_ACTIVITY_IDLE_AFTER_MS: "600000" },
+  });
   const flood = await own.api.run("yes $(seq 200) | head -c 4000000; echo; echo torrent; exec cat");
   await own.api.screenShows(flood, /torrent/);
   const quiet = await own.api.run("echo trickle; exec cat");

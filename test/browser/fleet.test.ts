@@ -173,9 +173,12 @@ test("the Inbox offers to wake a session that its budget stopped, and says why a
   await button(card, "Wake").tap();
   await alertSays(page, /The last wake failed: .*No conversation found/);
   rmSync(join(engine.home, "broken"));
+  // A slow start would spend so small a budget again.
+  await api.post(`/api/sessions/${agent.id}/budget`, { wall_clock_minutes: 10 });
   await button(card, "Wake").tap();
+  await card.waitFor({ state: "detached" });
+  await api.reaches(agent.id, "waiting-for-input");
   await page.getByRole("region", { name: "Ready" }).getByRole("article", { name: "looping" }).waitFor();
-  expect(await card.count()).toBe(0);
 });
 
 test("Usage follows the transcript, shows money only while all is priced, and outlasts the session", async () => {
