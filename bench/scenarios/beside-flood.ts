@@ -41,7 +41,7 @@ export const scenario: Scenario = {
       await engine.remove(flood);
       figures.push(
         { label: `${name}: key, median`, value: percentile(keys, 50), unit: "ms" },
-        { label: `${name}: key, 99th percentile`, value: percentile(keys, 99), unit: "ms", goal: { atMost: 10 } },
+        { label: `${name}: key, 99th percentile`, value: percentile(keys, 99), unit: "ms", target: { atMost: 10 } },
         { label: `${name}: request, 99th percentile`, value: percentile(requests, 99), unit: "ms" },
         { label: `${name}: request, slowest`, value: percentile(requests, 100), unit: "ms" },
       );

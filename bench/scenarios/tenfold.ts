@@ -8,7 +8,8 @@ import type { Figure, Scenario } from "../scenario.ts";
 import { Engine } from "../subjects/engine.ts";
 import { memoryMb } from "../usage.ts";
 
-const ROUNDS = 9;
+const ROUNDS = 3;
+const REQUESTS = 9;
 
 type Costs = Record<string, number>;
 
@@ -19,7 +20,7 @@ async function timed(work: () => Promise<unknown>): Promise<number> {
 }
 
 async function typically(work: () => Promise<unknown>): Promise<number> {
-  return median((await interleave(ROUNDS, { work: () => timed(work) })).work);
+  return median((await interleave(REQUESTS, { work: () => timed(work) })).work);
 }
 
 async function sessions(rig: Rig, scale: number): Promise<Costs> {
@@ -57,7 +58,7 @@ async function output(rig: Rig, scale: number): Promise<Costs> {
 }
 
 export const scenario: Scenario = {
-  title: "the cost of ten times the sessions (1,000), the history (5,000 sessions) and the output (100 MB)",
+  title: `the cost of ten times the sessions (1,000), the history (5,000) and the output (100 MB), median of ${ROUNDS}`,
   async run() {
     const figures: Figure[] = [];
     for (const job of [sessions, history, output]) {
@@ -65,9 +66,10 @@ export const scenario: Scenario = {
         await using rig = new Rig();
         return await job(rig, scale);
       };
-      const [small, large] = [await measure(1), await measure(10)];
-      for (const [name, cost] of Object.entries(large)) {
-        const value = cost / (small[name] as number);
+      const { small, large } = await interleave(ROUNDS, { small: () => measure(1), large: () => measure(10) });
+      for (const name of Object.keys(small[0] as Costs)) {
+        const cost = (rounds: Costs[]): number => median(rounds.map((costs) => costs[name] as number));
+        const value = cost(large) / cost(small);
         figures.push({ label: `${job.name}: ${name}`, value, unit: "x", target: { atMost: 10 } });
       }
     }
