@@ -1,10 +1,10 @@
 /** Takes a sample from each subject in every round, rotating who goes first. A first round warms up and is dropped. */
-export async function interleave<Name extends string, Sample>(
+export async function interleave<Name extends string>(
   rounds: number,
-  subjects: Record<Name, () => Promise<Sample>>,
-): Promise<Record<Name, Sample[]>> {
+  subjects: Record<Name, () => Promise<number>>,
+): Promise<Record<Name, number[]>> {
   const names = Object.keys(subjects) as Name[];
-  const samples = Object.fromEntries(names.map((name) => [name, [] as Sample[]])) as Record<Name, Sample[]>;
+  const samples = Object.fromEntries(names.map((name) => [name, [] as number[]])) as Record<Name, number[]>;
   for (let round = 0; round <= rounds; round++) {
     for (let turn = 0; turn < names.length; turn++) {
       const name = names[(round + turn) % names.length] as Name;

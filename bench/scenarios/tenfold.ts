@@ -9,18 +9,17 @@ import { Engine } from "../subjects/engine.ts";
 import { memoryMb } from "../usage.ts";
 
 const ROUNDS = 3;
-const REQUESTS = 9;
+const SAMPLES = 15;
 
-type Costs = Record<string, number>;
+/** A figure, or a request to be timed. */
+type Cost = number | (() => Promise<unknown>);
+type Costs = Record<string, Cost>;
+type Job = (rig: Rig, scale: number) => Promise<Costs>;
 
 async function timed(work: () => Promise<unknown>): Promise<number> {
   const startedAt = performance.now();
   await work();
   return performance.now() - startedAt;
-}
-
-async function typically(work: () => Promise<unknown>): Promise<number> {
-  return median((await interleave(REQUESTS, { work: () => timed(work) })).work);
 }
 
 async function sessions(rig: Rig, scale: number): Promise<Costs> {
@@ -29,8 +28,8 @@ async function sessions(rig: Rig, scale: number): Promise<Costs> {
     starting: await timed(async () => {
       for (let count = 0; count < 100 * scale; count++) await engine.run("exec sh");
     }),
-    listing: await typically(() => engine.sessions()),
-    "a sweep": await typically(() => engine.call("GET", "/api/sessions/sweep")),
+    listing: () => engine.sessions(),
+    "a sweep": () => engine.call("GET", "/api/sessions/sweep"),
     memory: memoryMb(await engine.pids()),
   };
 }
@@ -43,8 +42,8 @@ async function history(rig: Rig, scale: number): Promise<Costs> {
   await engine.run("echo latest");
   return {
     indexing: await timed(() => engine.indexed("latest")),
-    listing: await typically(() => engine.call("GET", "/api/history/sessions")),
-    "a search": await typically(() => engine.searchHistory("compiled")),
+    listing: () => engine.call("GET", "/api/history/sessions"),
+    "a search": () => engine.searchHistory("compiled"),
     memory: memoryMb(await engine.pids()),
   };
 }
@@ -57,19 +56,32 @@ async function output(rig: Rig, scale: number): Promise<Costs> {
   return { "to a viewer": await link.time("\r", expected), memory: memoryMb(await engine.pids()) };
 }
 
+/** Both engines stay up, so that their requests can take turns. */
+async function ratiosOf(job: Job): Promise<Record<string, number>> {
+  await using smallRig = new Rig();
+  await using largeRig = new Rig();
+  const [small, large] = [await job(smallRig, 1), await job(largeRig, 10)];
+  const ratios: Record<string, number> = {};
+  for (const name of Object.keys(small)) {
+    const costs = await interleave(SAMPLES, { small: () => costOf(small[name]), large: () => costOf(large[name]) });
+    ratios[name] = median(costs.large) / median(costs.small);
+  }
+  return ratios;
+}
+
+async function costOf(cost: Cost | undefined): Promise<number> {
+  return typeof cost === "function" ? timed(cost) : Number(cost);
+}
+
 export const scenario: Scenario = {
   title: `the cost of ten times the sessions (1,000), the history (5,000) and the output (100 MB), median of ${ROUNDS}`,
   async run() {
     const figures: Figure[] = [];
     for (const job of [sessions, history, output]) {
-      const measure = async (scale: number): Promise<Costs> => {
-        await using rig = new Rig();
-        return await job(rig, scale);
-      };
-      const { small, large } = await interleave(ROUNDS, { small: () => measure(1), large: () => measure(10) });
-      for (const name of Object.keys(small[0] as Costs)) {
-        const cost = (rounds: Costs[]): number => median(rounds.map((costs) => costs[name] as number));
-        const value = cost(large) / cost(small);
+      const rounds: Record<string, number>[] = [];
+      while (rounds.length < ROUNDS) rounds.push(await ratiosOf(job));
+      for (const name of Object.keys(rounds[0] ?? {})) {
+        const value = median(rounds.map((ratios) => ratios[name] as number));
         figures.push({ label: `${job.name}: ${name}`, value, unit: "x", target: { atMost: 10 } });
       }
     }
