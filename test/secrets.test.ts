@@ -135,6 +135,11 @@ describe("the built-in helper", async () => {
     expect([ours[0], others]).toEqual([`x-access-token:${FOR_GIT}`, []]);
   });
 
+  test("a check from a shell that lacks the engine's settings says how to give them", async () => {
+    const checked = await engine.cli(["agent-auth", "check"], { env: { ENGINE_AGENT_AUTH_SECRETS: "" } });
+    expect(checked).toMatchObject({ exitCode: 78, stderr: expect.stringContaining("--config") });
+  });
+
   test("the owner keeps the store from the command line, and a session may not", async () => {
     const missing = await engine
       .cli(["secret", "rm", "dev", "at-launch"])

@@ -77,7 +77,10 @@ function helperCommands(group: Command): void {
     .action(async (_, command: Command) => {
       const { config, store } = await openStore(command.optsWithGlobals());
       const manifest = config.agent_auth_secrets;
-      if (manifest.length === 0) throw new CommandError("ENGINE_AGENT_AUTH_SECRETS names no secret", EXIT_BAD_CONFIG);
+      if (manifest.length === 0) {
+        const remedy = "give this command the engine's --config, or its ENGINE_AGENT_AUTH_SECRETS";
+        throw new CommandError(`there is no manifest here; ${remedy}`, EXIT_BAD_CONFIG);
+      }
       const text = table(manifest, {
         VAR: (entry) => entry.var,
         PROJECT: ({ project_id }) => project_id,
