@@ -61,7 +61,8 @@ export class EngineLink {
 
   drained(): void {
     this.writer.flush();
-    if (this.writer.queuedBytes > 0) return;
+    // A flood may never let the queue empty.
+    if (this.writer.queuedBytes > MAX_QUEUED_OUTPUT_BYTES) return;
     for (const [id, offset] of this.withheld) this.send({ type: "output", id, offset });
     this.withheld.clear();
   }
