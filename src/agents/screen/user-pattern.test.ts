@@ -8,3 +8,14 @@ test("a user's pattern finds the first match, and where the last one ends", () =
   expect(screen.slice(prompt.endOfLast(screen))).toBe("\nfooter");
   expect(prompt.endOfLast("said ❯ two")).toBeUndefined();
 });
+
+test.each([
+  ["^❯\\u00a0$", "❯\u00a0"],
+  ["^❯[\\xA0]$", "❯\u00a0"],
+  ["^❯\\x{a0}$", "❯\u00a0"],
+  ["\\\\xa0", "\\xa0"],
+  ["\\Q(y/n)\\E$", "(y/n)"],
+  ["\\Q[y/n", "[y/n"],
+])("%s matches %s", (source, text) => {
+  expect(new UserPattern(source).endOfLast(text)).toBe(text.length);
+});

@@ -3,6 +3,15 @@ import { RE2JS } from "re2js";
 /** Agents draw no-break spaces, which RE2's `\s` would miss. */
 const withPlainSpaces = (text: string): string => text.replaceAll("\u00a0", " ");
 const compile = (source: string): RE2JS => RE2JS.compile(source, RE2JS.CASE_INSENSITIVE | RE2JS.MULTILINE);
+const ESCAPE = /\\(?:Q(.*?)(?:\\E|$)|(x[aA]0|u00[aA]0|[xu]\{0*[aA]0\})|.)/gs;
+
+/** An escaped no-break space must be a space too, and a `\Q` quotation would not survive being translated or wrapped. */
+function withPlainEscapes(source: string): string {
+  return source.replace(ESCAPE, (whole, quoted?: string, space?: string) => {
+    if (quoted !== undefined) return RE2JS.quote(quoted);
+    return space ? " " : whole;
+  });
+}
 
 /** A pattern of the rules file. It runs on the engine's thread, where one that could backtrack would stall every session. */
 export class UserPattern {
@@ -12,7 +21,7 @@ export class UserPattern {
 
   /** Throws for a source that is no RE2 pattern. */
   constructor(private readonly source: string) {
-    const translated = RE2JS.translateRegExp(withPlainSpaces(source));
+    const translated = RE2JS.translateRegExp(withPlainEscapes(withPlainSpaces(source)));
     this.first = compile(translated);
     this.last = compile(`\\A(?s:.*)(?:${translated})`);
   }
