@@ -97,6 +97,8 @@ export class Terminals {
   /** Without the event loop. */
   private serveWaiting(): void {
     try {
+      // Or replies and echoes would stay queued behind the flood's own output.
+      this.link?.drained();
       this.link?.receiveWaiting();
     } catch (error) {
       this.report(`dropping the engine's connection: ${messageOf(error)}`);
