@@ -27,6 +27,8 @@ export class SearchIndex {
   /** How far each running session had printed when the indexer last reached its end. */
   private indexedTo = new WeakMap<Session, number>();
   private readonly printedAtLastLook = new WeakMap<Session, number>();
+  /** The sessions that the latest catch-up did not want. A flood that had a turn would otherwise never be done. */
+  private putOff = new Set<string>();
   private timer: Timer | undefined;
   private working = false;
   /** Made good later, so that the engine starts with a database that cannot be written. */
@@ -63,8 +65,9 @@ export class SearchIndex {
       if (this.isMissing) store.indexAllAgain();
       this.isMissing = false;
       const printed = registry.list().filter((one) => one.alive && one.terminal.end > (this.indexedTo.get(one) ?? 0));
+      this.putOff = new Set(printed.filter((one) => !isWanted(one)).map(({ id }) => id));
       const due = [
-        ...printed.filter(isWanted).map(({ id }) => id),
+        ...printed.map(({ id }) => id).filter((id) => !this.putOff.has(id)),
         ...store.withChore("forget"),
         ...store.withChore("index"),
       ];
@@ -128,7 +131,7 @@ export class SearchIndex {
       let finished = false;
       try {
         finished = await this.takeTurn(id);
-        if (!finished) void this.enqueue(id);
+        if (!finished && !this.putOff.has(id)) void this.enqueue(id);
       } catch (error) {
         this.parts.log.error({ err: error, session_id: id }, "could not bring the search index up to date");
         this.isDamaged ||= isDamage(error);
