@@ -1,5 +1,14 @@
-import { existsSync, readFileSync } from "node:fs";
-import { type Chunk, listSegments, logEnd, type Mark, readLog, segmentPath, segmentSize } from "../pty/log/segments.ts";
+import { readFileSync } from "node:fs";
+import {
+  type Chunk,
+  listSegments,
+  logEnd,
+  type Mark,
+  readLog,
+  segmentPath,
+  segmentSize,
+  unlessMissing,
+} from "../pty/log/segments.ts";
 
 const READ_BYTES = 64 * 1024;
 
@@ -62,6 +71,6 @@ function* marksFrom(dir: string, from: number): Generator<Mark, undefined> {
 
 /** A full disk or a power cut can tear a line, which is passed over. */
 function* readMarks(path: string): Generator<Mark> {
-  const lines = existsSync(path) ? readFileSync(path, "latin1") : "";
+  const lines = unlessMissing(() => readFileSync(path, "latin1")) ?? "";
   for (const [line] of lines.matchAll(/\{(?:"\w+":\d+,){3}"\w+":\d+\}/g)) yield JSON.parse(line);
 }

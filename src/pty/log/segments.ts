@@ -65,7 +65,8 @@ function readRange(path: string, position: number, maxBytes: number, room?: Uint
   }
 }
 
-function unlessMissing<Result>(read: () => Result): Result | undefined {
+/** The host may drop a segment at any moment. */
+export function unlessMissing<Result>(read: () => Result): Result | undefined {
   try {
     return read();
   } catch (error) {
