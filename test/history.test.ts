@@ -186,7 +186,8 @@ test("a flood is not indexed unasked, unlike the session beside it, and a search
   });
   const flood = await own.api.run("yes $(seq 200) | head -c 4000000; echo; echo torrent; exec cat");
   await own.api.screenShows(flood, /torrent/);
-  const quiet = await own.api.run("echo trickle; exec cat");
+  // An ended session has its turn after every older one.
+  const quiet = await ran("echo trickle", {}, own.api);
   const path = join(own.stateDir, "history-index.db");
   const indexed = (word) => searchIndex({ path, words: [word], limit: 9, without: [] }).map(({ id }) => id);
   await eventually(() => expect(existsSync(path) && indexed("trickle")).toEqual([quiet]), 55_000);

@@ -66,12 +66,9 @@ export class SearchIndex {
       this.isMissing = false;
       const printed = registry.list().filter((one) => one.alive && one.terminal.end > (this.indexedTo.get(one) ?? 0));
       this.putOff = new Set(printed.filter((one) => !isWanted(one)).map(({ id }) => id));
-      const due = [
-        ...printed.map(({ id }) => id).filter((id) => !this.putOff.has(id)),
-        ...store.withChore("forget"),
-        ...store.withChore("index"),
-      ];
-      return (await Promise.all(due.map((id) => this.enqueue(id)))).every(Boolean);
+      const due = [...printed.map(({ id }) => id), ...store.withChore("forget"), ...store.withChore("index")];
+      const turns = due.filter((id) => !this.putOff.has(id)).map((id) => this.enqueue(id));
+      return (await Promise.all(turns)).every(Boolean);
     } catch (error) {
       log.error({ err: error }, "could not read what history has to index");
       return false;
